@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import fields
 from functools import partial, reduce
 from typing import Any
@@ -12,6 +13,7 @@ import pysetops as ps
 from pysetops import _backends
 from pysetops._arrays import to_device, to_numpy
 from pysetops._threads import map_in_threads
+from pysetops.cli._device import choose_device, gpu_starting, run_on_device
 from pysetops.cli._outcome import Outcome
 from pysetops.io._arrow import compute, to_arrow
 from pysetops.io._cells import is_text
@@ -23,17 +25,15 @@ from pysetops.io._streams import STANDARD_STREAM, naming, show_progress
 from pysetops.io._tensors import read_factors
 from pysetops.io._writing import write_table_file
 
-# Loading CuPy and starting CUDA takes 0.85 s. A CPU thread needs as long to build and count this many edges
-# of a mesh, its quickest case. Keys and tensors stay on the CPU, where reading them is most of the work.
-GPU_EDGES_PER_THREAD = 30_000_000
-
 
 def run(arguments: Namespace) -> Outcome:
     if getattr(arguments, "device", None) == "cuda" and (reason := _backends.why_no_gpu()):
         raise ValueError(f"--device cuda cannot be used: {reason}")
-    commands = {
-        "triangles": _triangles_on_cluster if getattr(arguments, "scheduler", None) else _triangles,
-        "match": _match,
+    commands: dict[str, Callable[[Namespace, Outcome], None]] = {
+        "triangles": _triangles_on_cluster
+        if getattr(arguments, "scheduler", None)
+        else partial(_on_graph, _triangles, weighted=False),
+        "match": partial(_on_graph, _match, weighted=True),
         "multiply": _multiply,
         "generate": _generate,
         "info": _info,
@@ -48,34 +48,31 @@ def run(arguments: Namespace) -> Outcome:
     return outcome
 
 
-def choose_device(asked: str, edges: int = 0) -> str:
-    if asked != "auto":
-        return asked
-    is_large = edges >= GPU_EDGES_PER_THREAD * ps.get_num_threads()
-    return "cuda" if is_large and _backends.why_no_gpu() is None else "cpu"
-
-
 def _options(arguments: Namespace) -> Options:
     return Options(**{option.name: getattr(arguments, option.name) for option in fields(Options)})
 
 
-def _load_graph(arguments: Namespace, outcome: Outcome, *, weighted: bool) -> tuple["ps.Graph", int]:
-    """The graph, and the number that its file gives to node 0."""
-    with outcome.phase("read"):
+def _on_graph(
+    command: Callable[..., None], arguments: Namespace, outcome: Outcome, *, weighted: bool
+) -> None:
+    """`command` also gets the graph, and the number that its file gives to node 0."""
+    with outcome.phase("read"), gpu_starting(arguments.device, arguments.graph):
         edges = read_edges(arguments.graph, _options(arguments), arguments.format, weighted=weighted)
-    device = choose_device(arguments.device, len(edges.src))
-    with outcome.phase("build"), naming(arguments.graph):
-        graph = edges.to_graph(device)
-    outcome.facts |= {"nodes": graph.num_nodes, "edges": graph.num_edges, "device": device}
-    return graph, edges.first_number
+
+    def work(device: str) -> None:
+        with outcome.phase("build"), naming(arguments.graph):
+            graph = edges.to_graph(device)
+        outcome.facts |= {"nodes": graph.num_nodes, "edges": graph.num_edges, "device": device}
+        command(arguments, outcome, graph, edges.first_number)
+
+    run_on_device(arguments.device, len(edges.src), work)
 
 
 def _labels(graph: "ps.Graph", first_number: int, nodes: Any) -> Any:
     return nodes + first_number if graph.labels is None else graph.labels[nodes]
 
 
-def _triangles(arguments: Namespace, outcome: Outcome) -> None:
-    graph, first_number = _load_graph(arguments, outcome, weighted=False)
+def _triangles(arguments: Namespace, outcome: Outcome, graph: "ps.Graph", first_number: int) -> None:
     with outcome.phase("count"):
         counts = to_numpy(ps.node_triangles(graph)) if arguments.output else None
         total = ps.triangle_count(graph) if counts is None else int(counts.sum()) // 3
@@ -95,8 +92,7 @@ def _triangles_on_cluster(arguments: Namespace, outcome: Outcome) -> None:
     outcome.facts["device"], outcome.summary = "cpu", str(outcome.facts["triangles"])
 
 
-def _match(arguments: Namespace, outcome: Outcome) -> None:
-    graph, first_number = _load_graph(arguments, outcome, weighted=True)
+def _match(arguments: Namespace, outcome: Outcome, graph: "ps.Graph", first_number: int) -> None:
     with outcome.phase("match"):
         partners = to_numpy(ps.greedy_matching(graph, seed=arguments.seed))
     lower = np.flatnonzero(partners > np.arange(len(partners)))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 import pysetops
 from pysetops._arrays import to_device
+from pysetops._places import HOST
 from pysetops.io._arrow import compute, to_numpy
 from pysetops.io._cells import is_text
 from pysetops.io._ids import Ids, encode, settle, widened
@@ -48,8 +49,9 @@ def edges_between(ends: Sequence[Ids], weights: NDArray[Any] | None) -> Edges:
     order = compute().sort_indices(names)
     rank = np.empty(len(names), np.int32)
     rank[to_numpy(order)] = np.arange(len(names))
-    src[:] = rank[src]
-    dst[:] = rank[dst]
+    pa.default_memory_pool().release_unused()
+    for end in (src, dst):
+        end[:] = HOST.take(rank, end)
     return Edges(src, dst, weights, len(names), to_numpy(names.take(order)))
 
 

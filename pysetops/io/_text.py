@@ -74,7 +74,7 @@ def _blocks(stream: BinaryIO) -> Iterator[Block]:
     np.empty(8 * BLOCK_BYTES, np.uint8)
     line = 1
     while data := stream.read(BLOCK_BYTES):
-        data += stream.readline()
+        data = b"".join([data, stream.readline()])  # which, unlike adding, lets other threads run
         if b'"' in data:
             data += _rest_of_quote(stream, data.count(b'"'))
         if b"\0" in data:

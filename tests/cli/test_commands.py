@@ -9,7 +9,8 @@ import pytest
 
 import pysetops as ps
 from pysetops import _backends
-from pysetops.cli import _commands, main
+from pysetops.cli import _device, main
+from pysetops.io._edges import Edges
 
 FILES = {
     "g.csv": "source,target,weight\nann,bob,1\nbob,=cy,5\n=cy,ann,2\nann,dee,0.5\n",
@@ -188,9 +189,32 @@ def test_help_has_an_example(run, name):
 
 
 @pytest.mark.parametrize(
-    ("why_no_gpu", "edges", "device"),
-    [(None, 10**6, "cpu"), (None, 10**12, "cuda"), ("no driver", 10**12, "cpu")],
+    ("why_no_gpu", "library", "edges", "device"),
+    [
+        (None, "cupy", 10**6, "cpu"),
+        (None, "cupy", 10**8, "cuda"),
+        (None, "torch", 10**8, "cpu"),
+        (None, "torch", 10**12, "cuda"),
+        ("no driver", "cupy", 10**12, "cpu"),
+    ],
 )
-def test_auto_takes_the_gpu_only_for_large_graphs(monkeypatch, why_no_gpu, edges, device):
+def test_auto_takes_the_gpu_only_for_large_graphs(monkeypatch, why_no_gpu, library, edges, device):
     monkeypatch.setattr(_backends, "why_no_gpu", lambda: why_no_gpu)
-    assert _commands.choose_device("auto", edges) == device
+    monkeypatch.setattr(_backends, "gpu_library", lambda: library)
+    assert _device.choose_device("auto", edges) == device
+
+
+def test_only_auto_leaves_a_full_gpu_for_the_cpu(run, monkeypatch):
+    build = Edges.to_graph
+
+    def build_on_cpu_alone(edges, device):
+        if device == "cuda":
+            raise MemoryError("the GPU is full")
+        return build(edges, device)
+
+    monkeypatch.setattr(Edges, "to_graph", build_on_cpu_alone)
+    monkeypatch.setattr(_backends, "why_no_gpu", lambda: None)
+    monkeypatch.setattr(_device, "choose_device", lambda *_: "cuda")
+    facts = json.loads(run("triangles g.csv --json"))
+    assert (facts["device"], facts["triangles"]) == ("cpu", 1)
+    assert "the GPU is full" in run("triangles g.csv --device cuda", status=1)
