@@ -120,11 +120,11 @@ def test_graph_beyond_memory(row, rmat):
 def test_intersect_1e8(row, chunks):
     with cluster(2, "6GiB"):
         a, b = (held(sorted_keys(side, count)) for side, count in enumerate(chunks))
-        row.ours, ours = timed(lambda: held(psd.intersect(a, b)), runs=3)
+        row.ours, ours = timed(lambda: held(psd.intersect(a, b)), runs=5)
         answer = ours.sum().compute()
         left, right = (held(as_index(keys)) for keys in (a, b))
         merge = partial(left.merge, right, left_index=True, right_index=True)
-        row.peers["dask merge"], theirs = timed(lambda: held(merge()), runs=3)
+        row.peers["dask merge"], theirs = timed(lambda: held(merge()), runs=5)
         assert theirs.index.to_dask_array().sum().compute() == answer
     row.target = 5
 

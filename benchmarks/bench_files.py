@@ -1,8 +1,6 @@
 """Whole processes, from the file to the answer. The files are in the page cache for ours and peers alike."""
 
 import json
-import os
-import sys
 from functools import partial
 
 import numpy as np
@@ -12,22 +10,13 @@ import pysetops as ps
 import timing
 from inputs import CPU, cpu, edges, gpu, graph_file, key_pair, scratch, write_lines
 from peers import graphs, output_of
-from peers.programs import gap, wetric
+from peers.programs import gap, pysetops_command, python, wetric
 from race import Call
 
-ENTRY_POINT = "import sys; from pysetops.cli import main; sys.exit(main())"
 # Arrow's buffers escape tracemalloc, and a child inherits its parent's ru_maxrss, so ask Linux itself.
 PEAK_KIB_OF_READING = """import re, sys, pathlib, pysetops
 pysetops.read_graph(sys.argv[1])
 print(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])"""
-
-
-def python(code, *arguments):
-    """Run code in a new process that imports the same pysetops as this one."""
-    return output_of(sys.executable, "-P", "-c", code, *arguments, PYTHONPATH=os.pathsep.join(sys.path))
-
-
-command = partial(python, ENTRY_POINT)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +35,7 @@ def test_triangles(race, device, name, suffix):
         if device == CPU
         else [wetric("process", lambda: path)]
     )
-    ours = Call("pysetops", lambda path: command("triangles", path, "--json"), answer=total)
+    ours = Call("pysetops", lambda path: pysetops_command("triangles", path, "--json"), answer=total)
     race(ours, others, [(path,)], target=4)
 
 
@@ -68,16 +57,18 @@ def test_intersect(race):
         answer=take_output,
         slow=True,
     )
-    ours = Call("pysetops", lambda a, b: command("intersect", a, b, "-o", out), answer=take_output)
+    ours = Call("pysetops", lambda a, b: pysetops_command("intersect", a, b, "-o", out), answer=take_output)
     race(ours, [shell], [files], target=4)
 
 
 @pytest.mark.cpu
 def test_help(race):
-    assert "triangles" in race(command, [], [("--help",)], limit=0.2)
+    assert "triangles" in race(pysetops_command, [], [("--help",)], limit=0.2)
 
 
-@pytest.mark.parametrize(("device", "name", "suffix"), [cpu("rmat20", ".el"), cpu("rmat20", ".mtx")])
+@pytest.mark.parametrize(
+    ("device", "name", "suffix"), [cpu("rmat20", ".el"), cpu("rmat20", ".mtx"), cpu("rmat20", ".names")]
+)
 def test_memory(race, device, name, suffix):
     large, idle = (
         int(python(PEAK_KIB_OF_READING, graph_file(graph, device, suffix))) for graph in (name, "mesh2")

@@ -123,7 +123,9 @@ def write_lines(path, columns, header=""):
 
     def text(start):
         sink = pa.BufferOutputStream()
-        options = pa.csv.WriteOptions(include_header=False, delimiter=" ", batch_size=2**16)
+        options = pa.csv.WriteOptions(
+            include_header=False, delimiter=" ", quoting_style="none", batch_size=2**16
+        )
         pa.csv.write_csv(table.slice(start, LINES_PER_PIECE), sink, options)
         return sink.getvalue()
 
@@ -134,7 +136,7 @@ def write_lines(path, columns, header=""):
 
 
 def graph_file(name, device, suffix=".el"):
-    """A graph's edges as text: a 0-based edge list, or Matrix Market for the suffix ".mtx"."""
+    """A graph's edges as text: a 0-based edge list, Matrix Market for the suffix ".mtx", or names for ".names"."""
     path, header = scratch(f"{device}-{name}{suffix}"), ""
     if path.exists():
         return path
@@ -143,4 +145,8 @@ def graph_file(name, device, suffix=".el"):
         src, dst = src + 1, dst + 1
         nodes = int(max(src.max(), dst.max()))
         header = f"%%MatrixMarket matrix coordinate pattern general\n{nodes} {nodes} {len(src)}\n"
-    return write_lines(path, [to_numpy(src), to_numpy(dst)], header)
+    columns = [to_numpy(src), to_numpy(dst)]
+    if suffix == ".names":
+        names = pa.array([f"user{node:07}" for node in range(int(max(src.max(), dst.max())) + 1)])
+        columns = [names.take(column) for column in columns]
+    return write_lines(path, columns, header)

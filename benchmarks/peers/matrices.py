@@ -15,6 +15,11 @@ def matrix(values, row, col, shape):
     return sparse.coo_matrix((values, (row, col)), shape=shape).tocsr()
 
 
+def from_dense(dense):
+    _, sparse = _modules(dense)
+    return sparse.coo_matrix(dense)
+
+
 def adjacency(src, dst, nodes):
     lib, _ = _modules(src)
     kept = src != dst
@@ -66,14 +71,38 @@ def transitivity(a):
     return 6 * triangle_count(a) / max(float((degrees * (degrees - 1.0)).sum()), 1)
 
 
+def list_triangles(a):
+    lib, sparse = _modules(a.data)
+    upper = sparse.triu(a, format="csr")
+    upper.sort_indices()
+    edges = upper.tocoo()
+    thirds = upper[edges.row].multiply(upper[edges.col]).tocsr()
+    thirds.sort_indices()
+    thirds = thirds.tocoo()
+    return lib.stack([edges.row[thirds.row], edges.col[thirds.row], thirds.col], axis=1)
+
+
+def truss_numbers(a):
+    total, k = 2 * a, 3
+    while (a := _truss(a, k)).nnz:
+        total, k = total + a, k + 1
+    upper = [*_modules(a.data)][1].triu(total, format="csr")
+    upper.sort_indices()
+    return upper.data
+
+
 def k_truss(a, k):
     """Its number of edges."""
+    return _truss(a, k).nnz // 2
+
+
+def _truss(a, k):
     while True:
         kept = (a @ a).multiply(a).tocsr()
         kept.data = (kept.data >= k - 2).astype(float)
         kept.eliminate_zeros()
         if kept.nnz in (a.nnz, 0):
-            return kept.nnz // 2
+            return kept
         a = kept
 
 

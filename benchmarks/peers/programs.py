@@ -1,9 +1,10 @@
-"""GAP's `tc` and WeTriC: programs that read a text file, count its triangles and print their own times."""
+"""Whole programs: ours, and GAP's `tc` and WeTriC, which count a file's triangles and print their own times."""
 
 import itertools
 import os
 import signal
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -20,6 +21,15 @@ SPREADS = (5, 7, 11, 15)
 MATRIX_SIDES = (8192, 32768, 65536, 131072)
 # Sixteen runs on a larger file would not fit on one GPU, so it gets the largest matrix alone.
 SWEEP_BYTES = 2 * 10**9
+
+
+def python(code, *arguments):
+    """Run code in a new process that imports the same pysetops as this one."""
+    return output_of(sys.executable, "-P", "-c", code, *arguments, PYTHONPATH=os.pathsep.join(sys.path))
+
+
+def pysetops_command(*arguments):
+    return python("import sys; from pysetops.cli import main; sys.exit(main())", *arguments)
 
 
 def gap(phase, file):
