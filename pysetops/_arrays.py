@@ -41,6 +41,14 @@ def own_place(value: Any) -> Place | None:
     return library and place_of(library)  # type: ignore[return-value]
 
 
+def plain_pair(a: Any, b: Any) -> tuple[Place, Array, Array] | None:
+    """The place and the arrays of two plain vectors of one dtype, whose checks would outlast a small job."""
+    place = HOST if type(a) is np.ndarray else own_place(a)
+    if place is None or (x := place.plain_keys(a)) is None or (y := place.plain_keys(b)) is None:
+        return None
+    return (place, x, y) if x.dtype == y.dtype else None
+
+
 def common_place(arguments: dict[str, Any]) -> Place:
     """The place of the first array. All must be on its device."""
     first = place = None

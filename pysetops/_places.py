@@ -17,6 +17,7 @@ Array: TypeAlias = Any
 DType: TypeAlias = np.dtype[Any]
 
 INT64 = np.dtype(np.int64)
+_PLAIN_DTYPES = frozenset(map(np.dtype, "?bhilBHILefd"))
 
 
 class Place:
@@ -48,6 +49,10 @@ class Place:
         """Whether two objects of one type are the caller's arrays here, and `export` describes them in full."""
         return False
 
+    def plain_keys(self, value: Any) -> Array:
+        """A vector of real numbers as this place's own array; None if it needs more checks or converting."""
+        return None
+
     def export(self, array: Array) -> Any:
         """The array as the kernels take it."""
         return array
@@ -66,6 +71,8 @@ class Place:
 
     def give(self, array: Array, *, bfloat16: bool = False) -> Array:
         """Hand a result to the caller's library. bfloat16 is worked on as float32, and narrowed here."""
+        if self.library in ("numpy", "cupy"):
+            return array
         if self.library == "jax":
             array = self._to_jax(array)
             return array.astype("bfloat16") if bfloat16 else array
@@ -120,6 +127,10 @@ class Host(Place):
     def run(self, kernel: str, *arguments: Any) -> Any:
         return getattr(self.kernels, kernel)(None, *arguments)
 
+    def plain_keys(self, value: Any) -> Array:
+        is_plain = type(value) is np.ndarray and value.ndim == 1 and value.dtype in _PLAIN_DTYPES
+        return self.contiguous(value) if is_plain else None
+
     def from_host(self, array: Array) -> Array:
         return array
 
@@ -153,6 +164,12 @@ class TorchHost(Host):
 
     def are_plain(self, a: Any, b: Any) -> bool:
         return _are_plain_tensors(self._torch, a, b)
+
+    def plain_keys(self, value: Any) -> Array:
+        try:
+            return Host.plain_keys(self, value.numpy()) if type(value) is self._torch.Tensor else None
+        except (TypeError, RuntimeError):  # how PyTorch declines what NumPy cannot view
+            return None
 
     def export(self, array: Array) -> Any:
         return self._torch.to_dlpack(array)
@@ -220,6 +237,10 @@ class CupyGpu(Gpu):
     def are_plain(self, a: Any, b: Any) -> bool:
         return type(a) is self.array_type and b.device.id == self.index and a.dtype.kind != "V"
 
+    def plain_keys(self, value: Any) -> Array:
+        is_plain = self.are_plain(value, value) and value.ndim == 1 and value.dtype in _PLAIN_DTYPES
+        return self.contiguous(value) if is_plain else None
+
     def export(self, array: Array) -> Any:
         return array.__dlpack__(stream=-1)  # the kernels run on the array's own stream
 
@@ -268,6 +289,12 @@ class TorchGpu(Gpu):
     def are_plain(self, a: Any, b: Any) -> bool:
         return _are_plain_tensors(self._torch, a, b)
 
+    def plain_keys(self, value: Any) -> Array:
+        if type(value) is not self.array_type or self._numpy_dtypes.get(value.dtype) not in _PLAIN_DTYPES:
+            return None
+        is_plain = self.are_plain(value, value) and value.ndim == 1 and value.get_device() == self.index
+        return value.contiguous() if is_plain and not value.requires_grad else None
+
     def export(self, array: Array) -> Any:
         return self._torch.to_dlpack(array)
 
@@ -307,6 +334,8 @@ class TorchGpu(Gpu):
         return array.clone()
 
     def concat(self, arrays: list[Array]) -> Array:
+        if self.dtype(arrays[0]).kind != "u":
+            return self._torch.cat(arrays)
         return self.view(self._torch.cat([self.signed(array) for array in arrays]), self.dtype(arrays[0]))
 
 

@@ -72,9 +72,14 @@ void def_sets(py::module_& module) {
             combine_rows(context, request, a, a_offsets, a_chosen, b, b_offsets, b_chosen, longest),
             request.want);
       });
+  def_kernel(module, "intersect_short_rows", intersect_short_rows);
+  def_kernel(module, "keys_of_short_sets", keys_of_short_sets);
+  def_kernel(module, "equal_ranges", equal_ranges);
   def_kernel(module, "locate", locate);
   def_kernel(module, "contains", contains);
   def_kernel(module, "bitmap_of", bitmap_of);
+  def_kernel(module, "bitmap_size", bitmap_size);
+  def_kernel(module, "dense_bitmap", dense_bitmap);
   def_kernel(
       module, "bitmap_keys",
       +[](Context& context, const Array& words, Index first_word, char kind, int bytes) {
@@ -130,6 +135,8 @@ void def_pairings(py::module_& module) {
 void def_tensors(py::module_& module) {
   def_kernel(module, "pack_axes", pack_axes);
   def_kernel(module, "unpack_axes", unpack_axes);
+  def_kernel(module, "keys_of_cells", keys_of_cells);
+  def_kernel(module, "cells_of_keys", cells_of_keys);
   def_kernel(module, "rank_cells", rank_cells);
   def_kernel(module, "shared_cells", shared_cells);
 }
@@ -159,6 +166,7 @@ void def_graphs(py::module_& module) {
   def_kernel(module, "orient", orient);
   def_kernel(module, "triangle_count", triangle_count);
   def_kernel(module, "node_triangles", node_triangles);
+  def_kernel(module, "clustering", clustering);
   def_kernel(module, "edge_triangles", edge_triangles);
   def_kernel(module, "list_triangles", list_triangles);
   def_kernel(module, "common_neighbors", common_neighbors);

@@ -57,6 +57,7 @@ class Context {
  public:
   int device = 0;
   void* stream = nullptr;
+  int threads = 1;  // on the CPU; fixed for the call, though another thread may change the limit
 
   virtual Array allocate(DType dtype, Index size) = 0;
   // The first `size` items, holding on to little more memory than they need.

@@ -5,6 +5,7 @@
 //   reduce(context, n, identity, op, value(i))          waits for the answer
 //   Prefix(context, n, count(i))                        .total, then .each(body(i, offset, count))
 //   select<T>(context, n, dtype, keep(i), value(i))     the kept values, in order
+//   Tally<T>(context, n, additions)                     loops call .counters().add(i, count); then .sums()
 //   copy_to_host, copy_from_host, clear, finish, parallelism
 #pragma once
 
@@ -53,6 +54,9 @@ Buffer<Index> offsets_of(Context& context, Index size, Index& total, Count count
   return result;
 }
 
+// Up to this mean length, a CPU passes over rows sooner than it recovers from the wrong guesses of a search.
+inline constexpr Index kShortRow = 32;
+
 // For `size` items whose row(i) ascends, where each of `rows` rows starts, and then `size`.
 template <class Row>
 Buffer<Index> row_starts(Context& context, Index size, Index rows, Row row) {
@@ -61,6 +65,15 @@ Buffer<Index> row_starts(Context& context, Index size, Index rows, Row row) {
   for_each_run(
       context, rows + 1, PS_LAMBDA(Index begin, Index end) {
         Index at = starts[begin] = bisect<Index>(0, size, [&](Index i) { return row(i) < begin; });
+        Index stop = lesser(at + kShortRow * (end - begin), size);
+        if (Group::kSize == 1 && (stop == size || row(stop) >= end - 1)) {
+          // Each item ends its row, until the next does. A row without items ends where the one before it
+          // did.
+          for (Index r = begin + 1; r < end; ++r) starts[r] = at;
+          for (; at < stop && row(at) < end - 1; ++at) starts[row(at) + 1] = at + 1;
+          for (Index r = begin + 1; r < end; ++r) starts[r] = greater(starts[r], starts[r - 1]);
+          return;
+        }
         for (Index r = begin + 1; r < end; ++r)
           at = starts[r] = gallop(at, size, [&](Index i) { return row(i) < r; });
       });

@@ -16,12 +16,12 @@ inline constexpr int kOverlappedSearches = 16;
 inline constexpr Index kSerialRun = 1024;
 
 struct CallScope {
-  explicit CallScope(Context&) {}
+  explicit CallScope(Context& context) { context.threads = thread_limit; }
 };
 
 using Group = Solo;
 
-inline Index parallelism() { return thread_limit; }
+inline Index parallelism(const Context& context) { return context.threads; }
 
 // Items split into tasks of some tens of microseconds, which repay handing them to another thread.
 struct Chunks {
@@ -36,7 +36,7 @@ struct Chunks {
   // body(chunk, begin, end) is copied, so that the compiler knows that no store changes what it captured.
   template <class Body>
   void each(Context& context, const Body& body) const {
-    run_tasks(context, count, threads_for(count), [&](Index chunk, int) {
+    run_tasks(context, count, threads_for(context, count), [&](Index chunk, int) {
       Index begin = chunk * length, end = this->end(chunk);
       with_current_isa([body, chunk, begin, end] { body(chunk, begin, end); });
     });
@@ -144,3 +144,4 @@ inline void clear(Context& context, void* data, size_t bytes) {
 }  // namespace ps
 
 #include "common/loops.hpp"
+#include "cpu/tally.hpp"

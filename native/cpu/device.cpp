@@ -8,7 +8,8 @@
 namespace ps {
 
 HubLimits hub_limits(Context&) {
-  return {.least_degree = 16, .most_hubs = (1 << 20) - 64, .bases_per_task = 2048};
+  return {
+      .least_degree = 16, .most_hubs = (1 << 20) - 64, .bases_per_task = 2048, .most_marked_nodes = 1 << 20};
 }
 
 namespace cpu {

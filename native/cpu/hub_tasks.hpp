@@ -3,6 +3,7 @@
 
 #include "backend.hpp"
 #include "common/graphs/triangle_walk.hpp"
+#include "cpu/marked_walk.hpp"
 
 namespace ps {
 
@@ -13,7 +14,7 @@ struct LoneThread {
   static constexpr bool kWholeTable = true, kCountsWholeWords = true;
   // Sixteen counters per word of the hub's list, so that one vector addition counts all its hits. A task has
   // too few bases to overflow one. The first few rows take the empty additions of the words that miss.
-  using Counters [[gnu::vector_size(32), gnu::aligned(2)]] = uint16_t;
+  using WordCounters [[gnu::vector_size(32), gnu::aligned(2)]] = uint16_t;
   static constexpr int kSpareRows = 4;
   uint16_t* tops;
 
@@ -25,15 +26,19 @@ struct LoneThread {
   template <class A>
   static void look_ahead(const OrientedView& graph, const Base* bases, int remaining, const A& action) {
     if (remaining > kLookAhead) expect<A>(graph, bases[kLookAhead]);
-    if ((A::kBases || A::kEach) && remaining > kLookAhead / 2)
-      action.expect(graph.quad_edges[bases[kLookAhead / 2].first()]);
+    if ((A::kBases || A::kNodes || A::kEach) && remaining > kLookAhead / 2) {
+      Base base = bases[kLookAhead / 2];
+      action.expect(graph.quad_edges[base.first()], graph.quad_edges[base.first() + base.count() - 1] + 16);
+    }
   }
 
   template <class A>
   static void expect(const OrientedView& graph, Base base) {
     const Quad *first = graph.quads + base.first(), *last = first + base.count() - 1;
     prefetch(last), prefetch(greater(last - 4, first)), prefetch(greater(last - 8, first));
-    if constexpr (A::kBases || A::kEach) prefetch(first), prefetch(graph.quad_edges + base.first());
+    if constexpr (A::kBases || A::kEach) prefetch(first);
+    if constexpr (A::kBases || A::kNodes || A::kEach) prefetch(graph.quad_edges + base.first());
+    if constexpr (A::kEach) prefetch(graph.quad_edges + base.first() + base.count() - 1);
   }
 
   // Most tasks of a graph with even degrees end before they could look ahead.
@@ -47,9 +52,9 @@ struct LoneThread {
 
   template <class A>
   void count_tops(uint32_t entry, uint32_t hits, uint32_t spare_row, Index, const A&) const {
-    constexpr Counters kBits{1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
-    *reinterpret_cast<Counters*>(tops + 16 * greater(entry >> 16, spare_row)) -=
-        Counters((kBits & uint16_t(hits)) != 0);
+    constexpr WordCounters kBits{1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+    *reinterpret_cast<WordCounters*>(tops + 16 * greater(entry >> 16, spare_row)) -=
+        WordCounters((kBits & uint16_t(hits)) != 0);
   }
 
   template <class A>
@@ -73,7 +78,7 @@ Index walk_with_hubs(Context& context, const OrientedView& graph, const A& actio
   Tier all = graph.tiers[kTiers - 1];
   if (all.end_task == 0) return total;
   Chunks chunks(all.end_task, Chunks::kOperations / clamped<Index>(all.end_task / 2048, 8, 64));
-  int threads = threads_for(chunks.count);
+  int threads = threads_for(context, chunks.count);
   Index entries = ceil_div(all.groups + 1, 64) * 64;
   Buffer<TableEntry<A>> tables = zeros<TableEntry<A>>(context, threads * entries);
   Index longest = reduce(context, A::kTops ? all.end_task : 0, Index{0}, Most{},

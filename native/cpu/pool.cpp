@@ -19,6 +19,8 @@ using Clock = std::chrono::steady_clock;
 constexpr auto kSpinBeforeSleep = std::chrono::microseconds(100);
 constexpr auto kSignalInterval = std::chrono::milliseconds(100);
 
+thread_local int own_number = 0;
+
 struct Job {
   Index tasks;
   int threads;
@@ -63,6 +65,7 @@ class Pool {
 
  private:
   void serve(int thread, int seen) {
+    own_number = thread;
     for (;;) {
       auto sleep_at = Clock::now() + kSpinBeforeSleep;
       while (epoch_ == seen && thread < thread_limit && Clock::now() < sleep_at) relax(0);
@@ -88,6 +91,8 @@ Pool* pool = [] {
 }();
 
 }  // namespace
+
+int pool_thread() noexcept { return own_number; }
 
 void relax(int turn) {
   if (turn > 200'000) return std::this_thread::sleep_for(std::chrono::microseconds(50));

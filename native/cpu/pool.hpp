@@ -7,8 +7,12 @@ namespace ps {
 
 inline std::atomic<int> thread_limit{1};
 
-// How many threads to use for so many tasks. Read once per job, since another thread may change the limit.
-inline int threads_for(Index tasks) { return int(clamped<Index>(tasks, 1, thread_limit.load())); }
+// 0 on any thread that is not the pool's.
+[[gnu::const]] int pool_thread() noexcept;
+
+inline int threads_for(const Context& context, Index tasks) {
+  return int(clamped<Index>(tasks, 1, context.threads));
+}
 
 using TaskFunction = void (*)(const void* body, Index task, int thread);
 void run_on_pool(Context&, Index tasks, int threads, TaskFunction, const void* body);

@@ -17,14 +17,14 @@ struct Lists {
   Rule rule;
   Index length, pieces;
 
-  Lists(Request request, Operands operands)
+  Lists(Request request, Operands operands, int threads)
       : a(Keys<Word>::of(operands.a, request.descending)),
         b(Keys<Word>::of(operands.b, request.descending)),
         rule(request.rule) {
     Index keys = a.size + b.size, longest = kLongestPieceBytes / greater<Index>(sizeof(Word), 4);
-    length = grain_or(keys <= 2 * kShortestPiece
-                          ? greater<Index>(keys, 1)
-                          : clamped(ceil_div(keys, 4 * thread_limit), kShortestPiece, longest));
+    length =
+        grain_or(keys <= 2 * kShortestPiece ? greater<Index>(keys, 1)
+                                            : clamped(ceil_div(keys, 4 * threads), kShortestPiece, longest));
     pieces = keys <= length ? 1 : ceil_div(keys, length);
   }
   Piece<Word> operator[](Index piece) const { return Piece<Word>::of(a, b, piece, length, rule); }
@@ -34,7 +34,7 @@ template <class Word>
 Combined count_lists(Context& context, const Lists<Word>& lists) {
   std::atomic<Index> count = 0;
   std::atomic<bool> unsorted = false;
-  run_tasks(context, lists.pieces, threads_for(lists.pieces), [&](Index piece, int) {
+  run_tasks(context, lists.pieces, threads_for(context, lists.pieces), [&](Index piece, int) {
     PieceMerge<Word> merged(lists[piece], lists.rule);
     count += merged.count();
     if (!merged.sorted()) unsorted = true;
@@ -49,7 +49,7 @@ Combined write_lists(Context& context, const Lists<Word>& lists, Want want, Oper
     return result.allocate<Word>(context, size, want, operands.a.dtype, operands.a_values, operands.b_values);
   };
   bool positions = want != Want::Keys;
-  int threads = threads_for(lists.pieces);
+  int threads = threads_for(context, lists.pieces);
   Index bytes = PieceMerge<Word>::scratch_bytes(lists.length, lists.rule, positions);
   alignas(64) uint8_t stack[kStackBytes];
   Buffer<uint8_t> heap =
@@ -89,7 +89,7 @@ Chunks chunks_of(const Batch<Word>& batch) {
 
 Combined merge_lists(Context& context, Request request, Operands operands) {
   Combined result = with_word(operands.a, [&]<class Word>(Word) {
-    Lists<Word> lists(request, operands);
+    Lists<Word> lists(request, operands, context.threads);
     return request.want == Want::Count ? count_lists(context, lists)
                                        : write_lists(context, lists, request.want, operands);
   });
@@ -103,7 +103,7 @@ template <class Word>
 bool count_pieces(Context& context, const Batch<Word>& batch, Index* counts) {
   Chunks chunks = chunks_of(batch);
   std::atomic<bool> unsorted = false;
-  run_tasks(context, chunks.count, threads_for(chunks.count), [&](Index chunk, int) {
+  run_tasks(context, chunks.count, threads_for(context, chunks.count), [&](Index chunk, int) {
     for (Index piece = chunk * chunks.length; piece < chunks.end(chunk); ++piece) {
       PieceMerge<Word> merged(batch[piece], batch.rule);
       counts[piece] = merged.count();
@@ -116,7 +116,7 @@ bool count_pieces(Context& context, const Batch<Word>& batch, Index* counts) {
 template <class Word>
 void write_pieces(Context& context, const Batch<Word>& batch, const Index* offsets, Output<Word> output) {
   Chunks chunks = chunks_of(batch);
-  int threads = threads_for(chunks.count);
+  int threads = threads_for(context, chunks.count);
   bool positions = output.left;
   Index bytes = PieceMerge<Word>::scratch_bytes(batch.length, batch.rule, positions);
   Buffer<uint8_t> scratch = context.make<uint8_t>(threads * bytes);

@@ -107,7 +107,7 @@ void sort_in_parallel(Context& context, Span items, Span spare, Index size, int 
 
   int bits = lesser(lesser(bit_width(size / bucket_items), kDigitBits), high_bit - low_bit);
   Digit digit{high_bit - bits, bits};
-  int threads = threads_for(size / bucket_items);
+  int threads = threads_for(context, size / bucket_items);
   Index length = lesser<Index>(ceil_div(size, 4 * threads), 1 << 22), parts = ceil_div(size, length);
   auto part_size = [&](Index part) { return lesser(length, size - part * length); };
 

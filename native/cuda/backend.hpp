@@ -19,7 +19,10 @@ inline constexpr Index kMostBlocks = 2048;
 // Several times what a device holds at once, which evens out items of unequal cost.
 inline constexpr Index kMostLoopBlocks = 8192;
 
-inline Index parallelism() { return kMostBlocks * kThreads; }
+// A selection that one block can do, with this many items a thread, takes one launch in place of two.
+inline constexpr int kFewItemsEach = 8;
+
+inline Index parallelism(const Context&) { return kMostBlocks * kThreads; }
 
 struct Group {
   static constexpr int kSize = 32;
@@ -87,23 +90,16 @@ __global__ __launch_bounds__(kThreads) void reduce_kernel(Index size, T partial,
   if (threadIdx.x == 0) partials[blockIdx.x] = partial;
 }
 
-// Starts a reduction whose result, one part per block, is in `partials` once the stream is finished.
 template <class T, class Op, class Value>
-Index start_reduce(Context& context, Index size, T identity, Op op, Value value, T* partials) {
-  if (size <= 0) return 0;
+T reduce(Context& context, Index size, T identity, Op op, Value value, Index /*cost*/ = 1) {
+  static_assert(kMostBlocks * sizeof(T) <= kReportBytes);
+  if (size <= 0) return identity;
+  T* partials = report<T>();
   auto kernel = reduce_kernel<T, Op, Value>;
   Index blocks = blocks_for(
       size, lesser<Index>(resident_blocks(context, (const void*)kernel, kThreads, 0), kMostBlocks));
   launch(context, kernel, blocks, kThreads, 0, size, identity, op, value, partials);
-  return blocks;
-}
-
-template <class T, class Op, class Value>
-T reduce(Context& context, Index size, T identity, Op op, Value value, Index /*cost*/ = 1) {
-  static_assert(kMostBlocks * sizeof(T) <= kReportBytes);
-  T* partials = report<T>();
-  Index blocks = start_reduce(context, size, identity, op, value, partials);
-  if (blocks) finish(context);
+  finish(context);
   return std::accumulate(partials, partials + blocks, identity, op);
 }
 
@@ -206,7 +202,30 @@ class Prefix {
 };
 
 template <class T, class Keep, class Value>
+__global__ __launch_bounds__(kThreads) void select_few_kernel(int size, const __grid_constant__ Keep keep,
+                                                              const __grid_constant__ Value value, T* items,
+                                                              Index* total) {
+  using Scan = cub::BlockScan<int, kThreads>;
+  __shared__ typename Scan::TempStorage storage;
+  int first = threadIdx.x * kFewItemsEach, slot, count;
+  uint32_t kept = 0;
+#pragma unroll
+  for (int k = 0; k < kFewItemsEach; ++k) kept |= uint32_t(first + k < size && keep(first + k)) << k;
+  Scan(storage).ExclusiveSum(__popc(kept), slot, count);
+  for (; kept; kept &= kept - 1) items[slot++] = value(first + lowest_bit(kept));
+  if (threadIdx.x == 0) *total = count;
+}
+
+template <class T, class Keep, class Value>
 Array select(Context& context, Index size, DType dtype, Keep keep, Value value) {
+  if (size <= grain_or(kThreads * kFewItemsEach)) {
+    Array all = context.allocate(dtype, size);
+    Index* total = report<Index>();
+    launch(context, select_few_kernel<T, Keep, Value>, 1, kThreads, 0, int(size), keep, value, all.as<T>(),
+           total);
+    finish(context);
+    return context.shrink(std::move(all), *total);
+  }
   Prefix slots(context, size, PS_LAMBDA(Index i)->Index { return keep(i); });
   Index total = slots.total;
   Array result = context.allocate(dtype, total);
@@ -217,6 +236,26 @@ Array select(Context& context, Index size, DType dtype, Keep keep, Value value) 
   });
   return result;
 }
+
+template <class T>
+struct Counters {
+  T* items;
+  PS_SHARED void add(Index i, std::type_identity_t<T> count) const { atomic_add(items + i, count); }
+  PS_SHARED void expect(Index, Index) const {}
+};
+
+template <class T>
+class Tally {
+ public:
+  Tally(Context& context, Index size, Index /*additions*/) : counts_(context.make<T>(size)) {
+    clear(context, counts_.data, size * sizeof(T));
+  }
+  Counters<T> counters() const { return {counts_.get()}; }
+  Buffer<T> sums() const { return counts_; }
+
+ private:
+  Buffer<T> counts_;
+};
 
 }  // namespace ps
 

@@ -1,6 +1,8 @@
 // The triangle walk on the GPU: resident blocks take hub tasks in turn, with the table in shared memory.
 #pragma once
 
+#include <utility>
+
 #include "backend.hpp"
 #include "common/graphs/triangle_walk.hpp"
 
@@ -70,13 +72,15 @@ struct Block {
 inline constexpr int kMostHubThreads = 512;
 // From this many quads a base on average, eight lanes read one better than four.
 inline constexpr int kLongBase = 16;
+// With more bases below the hubs than this for each thread of the first launch, they get a launch of their
+// own.
+inline constexpr int kPlainEdgesEach = 4;
 
-template <class A, int Lanes>
-__global__ __launch_bounds__(kMostHubThreads,
-                             A::kTops ? 3 : 4) void hub_kernel(const __grid_constant__ OrientedView graph,
-                                                               const __grid_constant__ A action,
-                                                               Index first_task, Tier tier, int shared_words,
-                                                               Index* tasks_taken, Index* totals) {
+template <class A, int Lanes, class Plain>
+__global__ __launch_bounds__(kMostHubThreads, A::kTops ? 3 : 4) void hub_kernel(
+    const __grid_constant__ OrientedView graph, const __grid_constant__ A action, Index first_task, Tier tier,
+    int shared_words, Index* tasks_taken, Index* totals, Index plain_edges,
+    const __grid_constant__ Plain plain) {
   extern __shared__ uint32_t shared[];
   __shared__ HubTask upcoming;
   __shared__ Index total;
@@ -87,6 +91,8 @@ __global__ __launch_bounds__(kMostHubThreads,
 
   // Tasks are claimed two ahead and fetched one ahead, so that no thread waits for either.
   Index count = 0, claimed = first_task + blockIdx.x + gridDim.x;
+  // These wait on memory, which costs nothing while other blocks are busy with hubs.
+  for (Index k = grid_threads() - 1 - grid_thread(); k < plain_edges; k += grid_threads()) count += plain(k);
   for (;;) {
     __syncthreads();
     HubTask task = upcoming, next{};
@@ -108,10 +114,9 @@ __global__ __launch_bounds__(kMostHubThreads,
 template <class A, class Plain>
 Index walk_with_hubs(Context& context, const OrientedView& graph, const A& action, Index plain_edges,
                      Plain plain) {
-  Index *totals = report<Index>(),
-        *next_total = totals + start_reduce(context, plain_edges, Index{0}, Sum{}, plain, totals);
-  Buffer<Index> tasks_taken =
-      graph.tiers[kTiers - 1].end_task ? zeros<Index>(context, kTiers) : Buffer<Index>{};
+  if (graph.tiers[kTiers - 1].end_task == 0) return reduce(context, plain_edges, Index{0}, Sum{}, plain);
+  Index *totals = report<Index>(), *next_total = totals, apart = 0;
+  Buffer<Index> tasks_taken = zeros<Index>(context, kTiers);
   for (Index k = 0, first_task = 0; k < kTiers; first_task = graph.tiers[k++].end_task) {
     Tier tier = graph.tiers[k];
     if (tier.end_task == first_task) continue;
@@ -119,16 +124,18 @@ Index walk_with_hubs(Context& context, const OrientedView& graph, const A& actio
         bytes = 4 * words;
     // A larger table leaves room for fewer blocks, which then need more threads each.
     int threads = bytes <= 17 << 10 ? 128 : bytes <= 41 << 10 ? 256 : kMostHubThreads;
-    auto kernel = graph.mean_quads < kLongBase ? hub_kernel<A, 4> : hub_kernel<A, 8>;
+    auto kernel = graph.mean_quads < kLongBase ? hub_kernel<A, 4, Plain> : hub_kernel<A, 8, Plain>;
     Index resident =
         lesser<Index>(resident_blocks(context, (const void*)kernel, threads, bytes), 2 * kMostBlocks);
     Index blocks = lesser(tier.end_task - first_task, grain_or(resident));
+    if (plain_edges > kPlainEdgesEach * blocks * threads)
+      apart = reduce(context, std::exchange(plain_edges, 0), Index{0}, Sum{}, plain);
     launch(context, kernel, blocks, threads, bytes, graph, action, first_task, tier, words,
-           tasks_taken.get() + k, next_total);
+           tasks_taken.get() + k, next_total, std::exchange(plain_edges, 0), plain);
     next_total += blocks;
   }
   finish(context);
-  return std::accumulate(totals, next_total, Index{0});
+  return std::accumulate(totals, next_total, apart);
 }
 
 }  // namespace ps

@@ -127,7 +127,8 @@ def _graph_of(blocks: tuple[Block, ...]) -> ps.Graph:
 
 
 def _take_nodes(nodes: Array, block: Block) -> Edges:
-    return nodes.take(block.tails), nodes.take(block.heads)
+    take = _place(nodes).take
+    return take(nodes, block.tails), take(nodes, block.heads)
 
 
 def count_edges(block: Block) -> int:

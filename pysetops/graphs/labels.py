@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 
 from pysetops._arrays import adopt_vector, is_empty_list, to_numpy
-from pysetops._places import HOST, INT64, Array, Gpu, Place
-from pysetops._threads import run_in_threads
+from pysetops._places import HOST, INT64, Array, Place
 from pysetops.sets.operands import unify
 from pysetops.sets.rules import KEYS, UNION
 from pysetops.sets.sorting import unique
 
 _INT32 = np.dtype(np.int32)
-_PIECE = 1 << 18  # of ids, whose 64-bit positions then stay in the cache
 
 
 def _is_text(array: Array) -> bool:
@@ -45,7 +43,7 @@ def number_nodes(place: Place, src: Any, dst: Any) -> tuple[Array, Array, Array]
     (u, v), restore, _ = unify(place, {name: given[name] if len(end) else end for name, end in ends.items()})
     if place.dtype(u) in (INT64, _INT32) and len(u) == len(v) > 0:
         low, high = place.run("id_range", u, v)
-        if high - low < 4 * len(u):
+        if high - low < min(4 * len(u), np.iinfo(place.dtype(u)).max):
             return _number_by_table(place, u, v, low, high)
     sides = [unique(place, ids) for ids in (u, v)]  # one at a time, which halves the peak memory
     labels = place.run("combine", UNION, KEYS, False, True, *sides, None, None)
@@ -69,20 +67,7 @@ def _number_by_table(place: Place, u: Array, v: Array, low: int, high: int) -> t
     base = 0 if 0 <= low <= count else low  # a longer table is cheaper than a pass to subtract
     table = place.xp.empty(high - base + 1, dtype=place.xp.int32, **place.options)
     table[place.astype(labels, INT64) - base] = place.astype(place.arange(count), _INT32)
-    return place.to_host(labels), _look_up(place, table, u, base), _look_up(place, table, v, base)
-
-
-def _look_up(place: Place, table: Array, ids: Array, base: int) -> Array:
-    if isinstance(place, Gpu):
-        return place.take(table, place.astype(ids, INT64) - base if base else place.astype(ids, INT64))
-    nodes = np.empty(len(ids), table.dtype)
-
-    def fill(start: int) -> None:
-        piece = slice(start, start + _PIECE)
-        table.take(np.subtract(ids[piece], base, dtype=INT64), out=nodes[piece], mode="clip")
-
-    run_in_threads(fill, range(0, len(ids), _PIECE))
-    return nodes
+    return place.to_host(labels), *(place.take(table, ids - base if base else ids) for ids in (u, v))
 
 
 def find_labels(labels: Array, wanted: Any) -> Array:

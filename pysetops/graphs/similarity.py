@@ -5,7 +5,6 @@ import numpy as np
 from pysetops._arrays import adopt_indices, common_place
 from pysetops._places import Array
 from pysetops.graphs.graph import Graph, require_graph
-from pysetops.graphs.triangles import ratio_or_zero
 
 
 def _pairs(g: Graph, u: Array, v: Array) -> tuple[Array, Array]:
@@ -43,7 +42,8 @@ def jaccard(g: Graph, u: Array, v: Array) -> Array:
     u, v = _pairs(g, u, v)
     place, degrees = g._place, g._native.degrees
     common = place.run("common_neighbors", g._adjacency, u, v, None)
-    return place.give(ratio_or_zero(place, common, place.take(degrees, u) - common + place.take(degrees, v)))
+    either = place.take(degrees, u) - common + place.take(degrees, v)
+    return place.give(place.astype(common, np.dtype(float)) / (either + (either == 0)))
 
 
 def adamic_adar(g: Graph, u: Array, v: Array) -> Array:

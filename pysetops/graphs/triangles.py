@@ -2,17 +2,10 @@
 
 import operator
 
-import numpy as np
-
-from pysetops._places import Array, Place
+from pysetops._places import Array
 from pysetops.graphs.graph import Graph, require_graph
 
 _BYTES_PER_LISTED_TRIANGLE = 36  # 24 for the result, and 12 for its sorted source
-
-
-def ratio_or_zero(place: Place, part: Array, whole: Array) -> Array:
-    """For counts, of which the part is 0 where the whole is."""
-    return place.astype(part, np.dtype(float)) / (whole + (whole == 0))
 
 
 def triangle_count(g: Graph) -> int:
@@ -47,7 +40,7 @@ def edge_triangles(g: Graph) -> Array:
     array([1, 1, 1, 0])
     """
     place = require_graph(g)
-    return place.give(place.run("edge_triangles", g._native, g._oriented))
+    return place.give(place.run("edge_triangles", g._oriented))
 
 
 def list_triangles(g: Graph) -> Array:
@@ -65,14 +58,8 @@ def list_triangles(g: Graph) -> Array:
     return place.give(place.run("list_triangles", g._oriented).reshape(count, 3))
 
 
-def _wedges(g: Graph) -> Array:
-    degrees = g._degrees
-    return degrees * (degrees - 1) // 2
-
-
 def _clustering(g: Graph) -> Array:
-    place = require_graph(g)
-    return ratio_or_zero(place, place.run("node_triangles", g._oriented), _wedges(g))
+    return require_graph(g).run("clustering", g._native, g._oriented)
 
 
 def clustering(g: Graph) -> Array:
@@ -105,14 +92,13 @@ def transitivity(g: Graph) -> float:
     >>> ps.transitivity(ps.Graph([0, 1, 2, 2], [1, 2, 0, 3]))
     0.6
     """
-    return 3 * triangle_count(g) / max(int(_wedges(g).sum()), 1)
+    count, degrees = triangle_count(g), g._degrees
+    return 6 * count / max(int((degrees * (degrees - 1)).sum()), 1)
 
 
 def _truss_numbers(g: Graph) -> Array:
     place = require_graph(g)
-    return place.run(
-        "truss_numbers", g._native, g._adjacency, place.run("edge_triangles", g._native, g._oriented)
-    )
+    return place.run("truss_numbers", g._native, g._adjacency, place.run("edge_triangles", g._oriented))
 
 
 def truss_numbers(g: Graph) -> Array:

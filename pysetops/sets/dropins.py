@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from pysetops._arrays import adopt, common_place, is_bfloat16, is_empty_list
-from pysetops._places import HOST, Array, Place
+from pysetops._arrays import adopt, common_place, is_bfloat16, is_empty_list, plain_pair
+from pysetops._places import Array, Place
 from pysetops.sets.dtypes import is_key_dtype
 from pysetops.sets.operands import unify
 from pysetops.sets.rules import DIFFERENCE, INTERSECT, KEYS, POSITIONS, SYMMETRIC_DIFFERENCE
 from pysetops.sets.sorting import sort, unique
-
-_PLAIN_DTYPES = frozenset(map(np.dtype, "?bhilBHILefd"))
 
 
 class _Inputs:
@@ -22,18 +20,15 @@ class _Inputs:
 
     __slots__ = ("_bfloat16", "_restore", "a", "b", "for_numpy", "place", "shape")
     place: Place
+    shape: tuple[int, ...] | None  # of the first, unless it was flat
 
     def __init__(
         self, first: Any, second: Any, names: tuple[str, str] = ("ar1", "ar2"), keep_first_dtype: bool = False
     ) -> None:
         self._restore, self.for_numpy = None, False
-        if (
-            type(first) is np.ndarray is type(second)
-            and first.dtype == second.dtype
-            and first.dtype in _PLAIN_DTYPES
-        ):
-            self.place, self.shape = HOST, first.shape
-            self.a, self.b = HOST.contiguous(first.ravel()), HOST.contiguous(second.ravel())
+        if plain := plain_pair(first, second):
+            self.place, self.a, self.b = plain
+            self.shape = None
             return
         given = dict(zip(names, (first, second), strict=True))
         self.place = place = common_place(given)
@@ -56,9 +51,9 @@ class _Inputs:
         return self.give(self.merge(rule, in_order(self.place, self.a), in_order(self.place, self.b)))
 
     def give(self, keys: Array) -> Array:
-        return (
-            keys if self._restore is None else self.place.give(self._restore(keys), bfloat16=self._bfloat16)
-        )
+        if self._restore is None:
+            return self.place.give(keys)
+        return self.place.give(self._restore(keys), bfloat16=self._bfloat16)
 
 
 def intersect1d(ar1: Array, ar2: Array, assume_unique: bool = False, return_indices: bool = False) -> Any:
@@ -98,7 +93,7 @@ def union1d(ar1: Array, ar2: Array) -> Array:
     inputs = _Inputs(ar1, ar2)
     if inputs.for_numpy:
         return np.union1d(ar1, ar2)
-    return inputs.give(unique(inputs.place, inputs.a, inputs.b))
+    return inputs.give(unique(inputs.place, inputs.place.concat([inputs.a, inputs.b]), is_scratch=True))
 
 
 def setdiff1d(ar1: Array, ar2: Array, assume_unique: bool = False) -> Array:
@@ -158,4 +153,5 @@ def isin(
     if inputs.for_numpy:
         return np.isin(element, test_elements, assume_unique, invert, kind=kind)  # type: ignore[arg-type]
     found = inputs.place.run("contains", inputs.a, inputs.b)
-    return inputs.place.give((~found if invert else found).reshape(inputs.shape))
+    found = ~found if invert else found
+    return inputs.place.give(found if inputs.shape is None else found.reshape(inputs.shape))

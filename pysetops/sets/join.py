@@ -1,7 +1,8 @@
-"""SQL joins on sorted keys: a set operation on the distinct keys, and then every pairing of their copies."""
+"""SQL joins on sorted keys: a search, or a set operation on the distinct keys, and then every pairing of copies."""
 
 from typing import Any, NamedTuple
 
+from pysetops._arrays import plain_pair
 from pysetops._places import Array, Place
 from pysetops.sets.operands import Lists, Operands
 from pysetops.sets.ragged import Ragged
@@ -10,6 +11,8 @@ from pysetops.sets.rules import INTERSECT, LEFT_ALONE, PAIRED, POSITIONS, UNION
 _RULES = {"inner": INTERSECT, "left": LEFT_ALONE | PAIRED, "outer": UNION}
 _BYTES_PER_PAIR = 16
 _FEW_PAIRS = 10**7  # which fit any device, and so need not be counted first
+# A CPU searches for each key of `a` only if they are this few, or this many times fewer than those of `b`.
+_FEW_KEYS, _SEARCH_RATIO = 1000, 16
 
 
 class Join(NamedTuple):
@@ -45,6 +48,9 @@ def join_indices(
     """
     if how not in _RULES:
         raise ValueError(f'`how` must be "inner", "left" or "outer", not {how!r}')
+    plain = plain_pair(a, b) if pairs is None and how != "outer" else None
+    if plain and (join := _join_by_search(*plain, how == "left", bool(descending), bool(assume_sorted))):
+        return join
     operands = Operands({"a": a, "b": b}, descending, assume_sorted, pairs)
     place = operands.place
     left, right = (_Runs(place, lists) for lists in operands.lists)
@@ -53,14 +59,33 @@ def join_indices(
     if left.starts is not None or right.starts is not None:
         pair_of = None if rows is None else place.run("segment_ids", rows, len(sides[0]))
         blocks = left.in_blocks(sides[0], pair_of), right.in_blocks(sides[1], pair_of), len(sides[0]), True
-        if rows is not None or len(operands.lists[0].keys) * len(operands.lists[1].keys) > _FEW_PAIRS:
-            size = place.run("count_pairings", *blocks)
-            place.require_room(size * _BYTES_PER_PAIR, f"a result of {size:,.0f} pairs")
-        offsets, *sides = place.run("pairing_positions", *blocks)
+        is_small = rows is None and len(operands.lists[0].keys) * len(operands.lists[1].keys) <= _FEW_PAIRS
+        offsets, *sides = _pair_up(place, blocks, is_small)
         rows = None if rows is None else place.take(offsets, rows)
     if rows is None:
         return Join(*map(place.give, sides))
     return Join(*(Ragged._of(place, place.give(side), rows, len(side)) for side in sides))
+
+
+def _join_by_search(
+    place: Place, a: Array, b: Array, keeps_unmatched: bool, descending: bool, assume_sorted: bool
+) -> Join | None:
+    """None where a merge is quicker, or has a disorder to report."""
+    if place.device == "cpu" and len(a) > _FEW_KEYS + len(b) // _SEARCH_RATIO:
+        return None
+    starts, runs = place.run("equal_ranges", a, b, descending, assume_sorted)
+    if runs is None:
+        return None
+    blocks = [None, None, None], [starts, runs, None], len(a), keeps_unmatched
+    _, left, right = _pair_up(place, blocks, len(a) * len(b) <= _FEW_PAIRS)
+    return Join(place.give(left), place.give(right))
+
+
+def _pair_up(place: Place, blocks: tuple[Any, ...], is_small: bool) -> Any:
+    if not is_small:
+        size = place.run("count_pairings", *blocks)
+        place.require_room(size * _BYTES_PER_PAIR, f"a result of {size:,.0f} pairs")
+    return place.run("pairing_positions", *blocks)
 
 
 class _Runs:

@@ -23,6 +23,7 @@ from pysetops._places import INT64, Array, DType, Place
 from pysetops.sets.dtypes import require_key_dtype
 from pysetops.sets.operands import Container, Lists, Operands, unify
 from pysetops.sets.rules import INTERSECT, UNION
+from pysetops.sets.sorting import unique
 
 # Up to this many rows are merged as single lists, where a short one can be searched for in a long one.
 _FEW_ROWS = 6
@@ -159,11 +160,14 @@ class Ragged(Container):
         return self._across(UNION, rows, descending, assume_sorted)
 
     def _across(self, rule: int, rows: Array, descending: bool, assume_sorted: bool) -> Array:
-        place = common_place({"self": self, "rows": rows})
+        place = self._place if rows is None else common_place({"self": self, "rows": rows})
         chosen = None if rows is None else adopt_indices(place, rows, "rows", len(self), "row")
         count = len(self if chosen is None else chosen)
         if rule == INTERSECT and count == 0:
             raise ValueError("an intersection needs at least one row")
+        keys = self._across_short(rule, chosen, bool(descending))
+        if keys is not None:
+            return place.give(keys, bfloat16=self._bfloat16)
         operands = Operands({"self": self}, descending, assume_sorted)
         (batch,) = operands.lists
         batch = batch._replace(chosen=chosen)
@@ -185,6 +189,19 @@ class Ragged(Container):
         if len(lists) < 2:
             rule, lists = UNION, lists + [Lists(batch.keys[:0])] * (2 - len(lists))
         return operands.give_keys(operands.merge_keys(rule, *operands.reduce_to_two(rule, lists)).keys)
+
+    def _across_short(self, rule: int, chosen: Array, descending: bool) -> Array:
+        """None for long rows, and for some that are unusual or at fault."""
+        place, keys = self._place, self._adopted.keys
+        rows = keys, self._offsets, chosen, self._longest
+        if rule == INTERSECT:
+            return place.run("intersect_short_rows", *rows, descending)
+        are_sets, gathered = (False, None) if descending else place.run("keys_of_short_sets", *rows)
+        return unique(place, keys if chosen is None else gathered) if are_sets else None
+
+    @cached_property
+    def _bfloat16(self) -> bool:
+        return is_bfloat16(self._values)
 
     def _lists(self) -> Lists:
         return Lists(self._values if self._is_typed else [], self._offsets, self._longest)

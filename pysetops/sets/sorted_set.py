@@ -6,13 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from pysetops._arrays import adopt, common_place, is_bfloat16, is_empty_list, place_for, to_device
-from pysetops._places import Array, DType
+from pysetops._arrays import adopt, is_bfloat16, is_empty_list, own_place, place_for, to_device
+from pysetops._places import HOST, Array, DType, Place
 from pysetops.sets.dtypes import require_key_dtype
 from pysetops.sets.operands import Container, Lists
 from pysetops.sets.operations import _operate
 from pysetops.sets.rules import COUNT, DIFFERENCE, INTERSECT, KEYS, RIGHT_ALONE, SYMMETRIC_DIFFERENCE, UNION
-from pysetops.sets.sorting import unique
+from pysetops.sets.sorting import unique_by_sort
 
 # A bitmap is made if it has at most one 64-bit word per key, and kept until it has this many.
 _MOST_WORDS_PER_KEY = 8
@@ -43,28 +43,39 @@ class SortedSet(Container):
     _words: Array = None
     _first_word = 0
     _bfloat16 = False
+    _is_typed = True  # an empty list has no say in a result's dtype
 
     def __init__(self, values: Array) -> None:
+        place = own_place(values) or HOST
+        keys = place.plain_keys(values)
+        if keys is None:
+            keys = self._adopt(place, values)
+        self._place, self._dtype = place, place.dtype(keys)
+        words, first_word = place.run("dense_bitmap", keys)
+        if words is not None:
+            self._words, self._first_word, self._size = words, first_word, place.run("bitmap_size", words)
+            if len(words) > self._size:
+                self._keys, self._words = self._array(), None
+            return
+        is_sorted = len(keys) > _FEW_KEYS and place.run("first_disorder", keys, None, False) < 0
+        keys = place.run("distinct", keys) if is_sorted else unique_by_sort(place, keys)
+        if self._dtype.kind in "fmM" and len(keys) and bool(keys[-1] != keys[-1]):
+            raise ValueError("`values` has NaN or NaT, which equals nothing and so cannot be in a set")
+        self._keys, self._size = keys, len(keys)
+
+    def _adopt(self, place: Place, values: Any) -> Array:
         if isinstance(values, SortedSet):
             values = values.to_array()
         elif isinstance(values, set | frozenset):
             values = list(values)
-        place = common_place({"values": values})
-        keys = adopt(place, np.empty(0, np.int64) if is_empty_list(values) else values, "values").reshape(-1)
-        dtype = require_key_dtype(place.dtype(keys), "values")
-        is_sorted = len(keys) > _FEW_KEYS and place.run("first_disorder", keys, None, False) < 0
-        keys = place.run("distinct", keys) if is_sorted else unique(place, keys)
-        if dtype.kind in "fmM" and len(keys) and bool(keys[-1] != keys[-1]):
-            raise ValueError("`values` has NaN or NaT, which equals nothing and so cannot be in a set")
-        self._place, self._dtype, self._size, self._keys = place, dtype, len(keys), keys
         self._bfloat16, self._is_typed = is_bfloat16(values), not is_empty_list(values)
-        if dtype.kind in "iu" and 0 < self._word_range[1] - self._word_range[0] <= self._size:
-            self._words, self._first_word = self._bitmap(*self._word_range)
-            self._keys = None
+        keys = adopt(place, values if self._is_typed else np.empty(0, np.int64), "values").reshape(-1)
+        require_key_dtype(place.dtype(keys), "values")
+        return keys
 
     def _like(self, keys: Array, words: Array = None, first_word: int = 0, size: int = 0) -> Self:
         other = object.__new__(type(self))
-        other._place, other._dtype, other._is_typed = self._place, self._dtype, True
+        other._place, other._dtype = self._place, self._dtype
         if words is None:
             other._keys, other._size = keys, len(keys)
         else:

@@ -14,19 +14,27 @@ _LONG_SHARE = 10**7
 
 
 def sort(place: Place, keys: Array) -> Array:
-    return _sort(place, (keys,), MERGE)
+    return _sort(place, keys, MERGE, is_scratch=False)
 
 
-def unique(place: Place, *parts: Array) -> Array:
-    """The distinct keys of arrays of one dtype, ascending. As in `numpy.unique`, all NaNs count as one."""
-    return place.run("distinct", _sort(place, parts, UNION))
+def unique(place: Place, keys: Array, *, is_scratch: bool = False) -> Array:
+    """The distinct keys, ascending. As in `numpy.unique`, all NaNs count as one."""
+    words, first_word = place.run("dense_bitmap", keys)
+    if words is None:
+        return unique_by_sort(place, keys, is_scratch)
+    dtype = place.dtype(keys)
+    return place.run("bitmap_keys", words, first_word, dtype.kind, dtype.itemsize)
 
 
-def _sort(place: Place, parts: tuple[Array, ...], rule: int) -> Array:
+def unique_by_sort(place: Place, keys: Array, is_scratch: bool = False) -> Array:
+    return place.run("distinct", _sort(place, keys, UNION, is_scratch))
+
+
+def _sort(place: Place, keys: Array, rule: int, is_scratch: bool) -> Array:
     """NumPy's vectorised sort on each thread's share, and a merge of the shares by `rule`."""
     if isinstance(place, Gpu):
-        return place.run("sort_keys", place.concat(list(parts)) if len(parts) > 1 else parts[0])
-    keys = np.concatenate(parts) if len(parts) > 1 else parts[0].copy()
+        return place.run("sort_keys", keys)
+    keys = keys if is_scratch else keys.copy()
     count = len(keys) // _KEYS_PER_THREAD
     if count < 2 or (count := max(min(count, get_num_threads()), len(keys) // _LONG_SHARE)) < 2:
         keys.sort()

@@ -4,7 +4,7 @@ from typing import Any
 
 from pysetops._arrays import adopt, common_place
 from pysetops.tensors.tensor import SparseTensor
-from pysetops.tensors.trie import unravel
+from pysetops.tensors.trie import Trie
 from pysetops.tensors.values import require_value_dtype
 
 
@@ -51,6 +51,9 @@ def _from_dense(x: Any) -> SparseTensor:
     if dense.ndim == 0:
         raise ValueError("a tensor has at least one axis")
     flat = dense.reshape(-1)
-    (cells,) = place.xp.nonzero(place.signed(flat))
-    values = place.take(flat, place.contiguous(cells))
-    return SparseTensor(place.xp.stack(unravel(cells, dense.shape)), values, dense.shape)._at(place)
+    shape = tuple(dense.shape)
+    if len(flat) == 0:
+        return SparseTensor([], flat, shape)._at(place)
+    cells = place.contiguous(place.xp.nonzero(place.signed(flat) != 0)[0])
+    trie = Trie(place, shape, [place.run("keys_of_cells", cells, shape)])
+    return SparseTensor._of(trie, place.take(flat, cells))

@@ -15,6 +15,7 @@ from pysetops.tensors.trie import Shape, Trie, count_levels, pack, sort_columns,
 from pysetops.tensors.values import apply, require_value_dtype, sum_runs, total
 
 _MOST_AXES = 64
+_FEW_CELLS = 10**6  # which fit any device
 _FUSED_DTYPES = (np.dtype(np.float32), np.dtype(np.float64))
 _Operation = Callable[[Array, Array], Array]
 _FUSED: dict[_Operation, int] = {operator.mul: PRODUCTS, operator.add: SUMS, operator.sub: DIFFERENCES}
@@ -128,14 +129,14 @@ class SparseTensor:
     def to_dense(self) -> Array:
         """Return an array with zeros in the cells that are not stored."""
         place, cells = self._place, math.prod(self.shape)
-        place.require_room(
-            float(min(cells, 10**300) * self.dtype.itemsize), f"a dense array of the shape {self.shape}"
-        )
-        values, flat = place.signed(self._values), place.arange(self.nnz) * 0
-        for length, axis in zip(self.shape, self._trie.coords(), strict=True):
-            flat = flat * length + axis
+        if cells > _FEW_CELLS:
+            place.require_room(
+                float(min(cells, 10**300) * self.dtype.itemsize), f"a dense array of the shape {self.shape}"
+            )
+        values = place.signed(self._values)
         dense = place.xp.zeros(cells, dtype=values.dtype, **place.options)
-        dense[flat] = values
+        if cells:  # then a shape that fits in memory has one level
+            dense[place.run("cells_of_keys", self._trie.columns[0], self.shape)] = values
         return place.give(place.view(dense, self.dtype).reshape(self.shape))
 
     def _on_host(self) -> tuple[Array, Array]:

@@ -38,4 +38,4 @@ def sum_runs(place: Place, values: Array, starts: Array) -> Array:
 def total(place: Place, values: Array) -> np.generic:
     dtype = place.dtype(values)
     with np.errstate(all="ignore"):
-        return place.to_host(place.signed(values).sum().reshape(1)).astype(dtype)[0]  # type: ignore[no-any-return]
+        return np.array(place.signed(values).sum().item()).astype(dtype)[()]  # type: ignore[return-value]

@@ -55,10 +55,18 @@ def _random(nodes, edges):
     return tuple(np.random.default_rng(20).integers(nodes, size=(2, edges)))
 
 
+def _wheels(hubs, spokes):
+    """The hubs come first, and are joined to all nodes. The others form a path."""
+    src, dst = np.divmod(np.arange(hubs * (hubs + spokes)), hubs + spokes)
+    rim = np.arange(hubs, hubs + spokes)
+    return np.append(src, rim[:-1]), np.append(dst, rim[1:])
+
+
 SHAPES = {
     "rmat": lambda: generate.rmat(11),
     "uniform": lambda: generate.uniform(4000),
     "dense": lambda: _random(500, 40_000),
+    "long lists": lambda: _wheels(3, 700),
     "clique": lambda: np.triu_indices(130, 1),
     "star": lambda: _star_with_a_rim(70_000),
     "bipartite": lambda: _bipartite(40, 1500),

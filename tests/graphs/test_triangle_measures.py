@@ -87,7 +87,9 @@ def triangles_by_scipy(shape):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_large_graphs_equal_scipy(backend, shape):
+@pytest.mark.parametrize("split", [{"threads": 3}, {"threads": 9, "grain": 2**12}], ids=["marks", "hubs"])
+def test_large_graphs_equal_scipy(backend, shape, split):
+    """A CPU prepares hubs in graphs of this size only if it is forced to."""
     (src, dst, upper), triangles = large_graph(shape), triangles_by_scipy(shape)
     size = upper.shape[0]
     sides = triangles[:, [0, 0, 1]] * size + triangles[:, [1, 2, 2]]
@@ -97,7 +99,7 @@ def test_large_graphs_equal_scipy(backend, shape):
         "node_triangles": np.bincount(triangles.ravel(), minlength=size),
         "edge_triangles": np.bincount(edge_numbers, minlength=upper.nnz),
     }
-    backend.check(measure(expect), src, dst, expect=expect, threads=3)
+    backend.check(measure(expect), src, dst, expect=expect, **split)
     backend.assert_same(ps.list_triangles(graph_on(backend, src, dst)), triangles)
 
 
@@ -138,6 +140,15 @@ def test_a_large_truss_equals_scipy(backend, k):
 def test_a_clique_with_more_triangles_than_32_bits_count(backend):
     g = graph_on(backend, *np.triu_indices(3000, 1))
     assert ps.triangle_count(g) == comb(3000, 3) > 2**32
+
+
+def test_an_edge_on_more_triangles_than_16_bits_count(backend):
+    """A book: all pages share its spine, which is the last edge."""
+    pages = np.arange(70_000)
+    g = graph_on(
+        backend, [*pages, *pages, 70_000], np.append(np.repeat([70_000, 70_001], len(pages)), 70_001)
+    )
+    backend.assert_same(ps.edge_triangles(g), np.append(np.ones(2 * len(pages), np.int64), len(pages)))
 
 
 def test_a_list_too_large_to_hold_is_refused_with_its_size(host):

@@ -26,18 +26,22 @@ def searches(a, few, **options):
 
 
 def joins(a, b, **options):
-    return [ps.join_indices(a, b, how="outer", **options), ps.intersect(a, b, a, **options)]
+    both = [ps.join_indices(a, b, how="outer", **options), ps.join_indices(a[:700], b, how="left", **options)]
+    return [both, ps.intersect(a, b, a, **options)]
 
 
 def batches(a, b, offsets, rows, **options):
     x, y = ps.Ragged(a, offsets), ps.Ragged(b, offsets)
     chosen = {"pairs": (rows[0], rows[1]), **options}
     across = [x.union_rows(**options), x.intersect_rows(rows[0], **options)]
+    short = ps.Ragged(a[:24], [0, 1, 3, 3, 5, 6, 7, 15, 24])
+    across += [short.union_rows([4, 0, 5], **options), short.intersect_rows([6, 6], **options)]
     return [merges(x, y, **options), merges(x, y, **chosen), ps.join_indices(x, y, **chosen), across]
 
 
 def any_order(src, dst, a, b):
     spread = [ps.isin(src * 1_000_003, dst * 1_000_003), ps.isin(a, b), ps.setdiff1d(src, dst, True)]
+    spread += [ps.isin(a, b[::40]), ps.union1d(b[:7], a[:9])]
     return [ps.intersect1d(src, dst, return_indices=True), ps.union1d(b, a), ps.setxor1d(a, b), spread]
 
 
@@ -53,7 +57,12 @@ def _tensors(cells, values, shape):
 
 def flat_tensors(cells, values):
     row = ps.SparseTensor(cells[1, 2:], values, (2**12,))
-    return [_tensors(cells, values, (2**12,) * 3), ps.SparseTensor(cells[0], values, (2**12,) * 3) * row]
+    dense = ps.SparseTensor(cells[0], values, (60, 70, 50)).to_dense()
+    return [
+        ps.as_sparse_tensor(dense),
+        _tensors(cells, values, (2**12,) * 3),
+        ps.SparseTensor(cells[0], values, (2**12,) * 3) * row,
+    ]
 
 
 def deep_tensors(cells, values):
@@ -63,7 +72,14 @@ def deep_tensors(cells, values):
 def graphs(src, dst, values):
     g = ps.Graph(src, dst, values, duplicates="sum")
     labelled = [ps.Graph.from_labels(src, dst), ps.Graph.from_labels(src * 1_000_003, dst)]
-    return [g, g.to_edge_index(), labelled, ps.jaccard(g, dst, src), ps.adamic_adar(g, dst, src)]
+    return [
+        g,
+        g.to_edge_index(),
+        ps.clustering(g),
+        labelled,
+        ps.jaccard(g, dst, src),
+        ps.adamic_adar(g, dst, src),
+    ]
 
 
 def _triangles(g):
@@ -72,7 +88,8 @@ def _triangles(g):
 
 def triangles(src, dst, path):
     bands = [ps.Graph(src, src + 1 + dst % width) for width in (3, 12)]
-    return [_triangles(g) for g in [ps.Graph(src, dst), ps.Graph(path[:-2], path[2:]), *bands]]
+    shapes = [ps.Graph(src, dst), ps.Graph(path[:-2], path[2:]), *bands]
+    return [_triangles(g) for g in shapes]
 
 
 def trusses(src, dst):

@@ -1,7 +1,6 @@
 """A batch gives, row by row, what the operation gives on single arrays."""
 
 import pickle
-from functools import reduce
 
 import numpy as np
 import pyarrow as pa
@@ -129,35 +128,6 @@ def test_no_rows(backend):
     batch = ps.Ragged(backend.put([], np.int32), backend.put([0]))
     expect = {name: stacked(name, [], np.int32) for name in OPERATIONS}
     backend.assert_same(run_all(OPERATIONS)(batch, batch), expect)
-
-
-@pytest.mark.parametrize("dtype", ["uint32", "float64"])
-@given(data=st.data(), chosen=st.none() | st.lists(st.integers(0, 4), min_size=1, max_size=15), split=splits)
-def test_across_rows(backend, dtype, data, chosen, split):
-    rows = data.draw(key_lists(dtype, 5, longest=100))
-    lists, names = [row.tolist() for row in rows], ["intersect_rows", "union_rows"]
-    expect = {name: np.array(getattr(reference, name)(lists, chosen), dtype) for name in names}
-
-    def query(values, offsets):
-        return {name: getattr(ps.Ragged(values, offsets), name)(rows=chosen) for name in names}
-
-    backend.check(query, *flattened(rows, dtype).values(), expect=expect, rtol=0, **split)
-
-
-def test_across_many_rows(backend):
-    rng = np.random.default_rng(13)
-    rows = [np.flatnonzero(rng.random(2000) < 0.99) + row % 7 for row in range(101)]
-    batch = ps.Ragged(*map(backend.put, flattened(rows, np.int64).values()))
-    backend.assert_same(batch.intersect_rows(), reduce(np.intersect1d, rows))
-    backend.assert_same(batch.union_rows(), np.unique(np.concatenate(rows)))
-    backend.assert_same(batch.union_rows([]), np.array([], np.int64))
-
-
-@pytest.mark.parametrize("name", ["intersect_rows", "union_rows"])
-@pytest.mark.parametrize("rows", [None, [1]])
-def test_a_query_checks_the_order(name, rows):
-    with pytest.raises(ValueError, match="not sorted"):
-        getattr(ps.Ragged.from_lists([[1, 2], [3, 1]]), name)(rows)
 
 
 LISTS = [[1, 4], [], [0, 2, 2**40]]

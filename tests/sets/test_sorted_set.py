@@ -50,7 +50,7 @@ def test_operators(backend, dtype, data, rng, split):
 
 def keys_of_density(rng, dtype, density, start):
     info = np.iinfo(dtype)
-    dense = np.array(start, dtype) + rng.integers(rng.integers(500), 3000, 2000).astype(dtype)
+    dense = np.array(start, dtype) + rng.integers(rng.integers(500), 3000, 5000).astype(dtype)
     sparse = np.append(rng.integers(info.min, info.max, 100, dtype), dense[:30])
     return {"dense": dense, "sparse": sparse, "mixed": np.append(dense, sparse)}[density]
 
@@ -76,10 +76,17 @@ def test_large_dense_sets(backend):
         backend.assert_same(result.to_array(), np.flatnonzero(mask) - 250_000)
 
 
+def test_many_copies_of_few_sparse_keys(backend):
+    keys = np.arange(50) * 1000
+    s = ps.SortedSet(backend.put(np.tile(keys, 100)))
+    assert (len(s), 1000 in s, 1001 in s) == (50, True, False)
+    backend.assert_same(s.to_array(), keys)
+
+
 def test_dense_sets_of_two_dtypes_compare_by_value(backend):
     s, t = (
-        ps.SortedSet(backend.put(np.arange(-128, 128), np.int8)),
-        ps.SortedSet(backend.put(range(256), np.uint8)),
+        ps.SortedSet(backend.put(np.arange(-128, 128).repeat(20), np.int8)),
+        ps.SortedSet(backend.put(np.arange(256).repeat(20), np.uint8)),
     )
     backend.assert_same((s & t).to_array(), np.arange(128, dtype=np.int16))
     backend.assert_same((s | t).to_array(), np.arange(-128, 256, dtype=np.int16))
@@ -89,7 +96,7 @@ def test_dense_sets_of_two_dtypes_compare_by_value(backend):
 @pytest.mark.parametrize(
     ("keys", "dtype"),
     [
-        (range(100, 3000, 2), "int32"),
+        ([*range(100, 3000, 2)] * 3, "int32"),
         ([0, 44, 255], "uint8"),
         ([-1, 2**53 + 1], "int64"),
         ([2**64 - 1, 2**53], "uint64"),

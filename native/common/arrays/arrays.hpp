@@ -14,10 +14,12 @@ void radix_sort(Context&, Buffer<Key>& keys, Array& payload, int low_bit, int hi
 
 // The first key that is out of order with the one before it in its row, or -1.
 Index first_disorder(Context&, const Array& keys, const Array& offsets, bool descending);
+// The least and greatest of the keys' ranks (see KeyOrder).
+Extent<uint64_t> rank_extent(Context&, const Array& keys);
 // The least and greatest of int32 or int64 ids.
 std::tuple<Index, Index> id_range(Context&, const Array& src, const Array& dst);
 
-// values[positions], with 0 for a position outside the array.
+// values[positions], for int32 or int64 positions, with 0 for one outside the array.
 Array take(Context&, const Array& values, const Array& positions);
 // The values at which the bool `mask` is `wanted`.
 Array keep_where(Context&, const Array& values, const Array& mask, bool wanted);

@@ -1,4 +1,4 @@
-// What inputs are checked with: the order of keys, and the range of ids.
+// What inputs are checked with: the order of keys, and the range of keys and ids.
 #include "backend.hpp"
 #include "common/arrays/arrays.hpp"
 #include "common/keys.hpp"
@@ -32,7 +32,22 @@ Extent<Id> extent_of(Context& context, const Id* src, const Id* dst, Index size)
       PS_LAMBDA(Index i) { return Extent<Id>{lesser(src[i], dst[i]), greater(src[i], dst[i])}; });
 }
 
+template <class Word>
+Extent<uint64_t> ranks_of(Context& context, Keys<Word> keys) {
+  using Unsigned = std::make_unsigned_t<Word>;
+  auto ranks = reduce(
+      context, keys.size, Extent<Unsigned>{}, Widen{}, PS_LAMBDA(Index i) {
+        Unsigned rank = keys.order.rank(keys.bits[i]);
+        return Extent<Unsigned>{rank, rank};
+      });
+  return {ranks.low, ranks.high};
+}
+
 }  // namespace
+
+Extent<uint64_t> rank_extent(Context& context, const Array& keys) {
+  return with_word(keys, [&]<class Word>(Word) { return ranks_of(context, Keys<Word>::of(keys)); });
+}
 
 Index first_disorder(Context& context, const Array& keys, const Array& offsets, bool descending) {
   return with_word(keys, [&]<class Word>(Word) {

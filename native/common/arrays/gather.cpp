@@ -9,17 +9,17 @@ struct SixteenBytes {
   int64_t low, high;
 };
 
-template <class Item>
-Array take_items(Context& context, const Array& array, const Array& position_array) {
-  Array result = context.allocate(array.dtype, position_array.size);
+template <class Item, class Position>
+Array take_items(Context& context, const Array& array, const Position* positions, Index count) {
+  Array result = context.allocate(array.dtype, count);
   const Item* values = array.as<Item>();
-  const Index* positions = position_array.as<Index>();
+
   Item* taken = result.as<Item>();
   uint64_t size = array.size;
   for_each(
       context, result.size,
       PS_LAMBDA(Index i) {
-        uint64_t at = positions[i];
+        uint64_t at = Index{positions[i]};
         taken[i] = item_or_zero(values, at, at < size);
       },
       /*cost=*/2);
@@ -43,8 +43,12 @@ Array keep_where(Context& context, const Array& values, const Array& mask, bool 
 }
 
 Array take(Context& context, const Array& values, const Array& positions) {
-  if (values.dtype.bytes == 16) return take_items<SixteenBytes>(context, values, positions);
-  return with_word(values, [&]<class Word>(Word) { return take_items<Word>(context, values, positions); });
+  auto take_as = [&]<class Item>(Item) {
+    return positions.dtype.bytes == 4
+               ? take_items<Item>(context, values, positions.as<int32_t>(), positions.size)
+               : take_items<Item>(context, values, positions.as<Index>(), positions.size);
+  };
+  return values.dtype.bytes == 16 ? take_as(SixteenBytes{}) : with_word(values, take_as);
 }
 
 Array segment_ids(Context& context, const Array& offset_array, Index total) {

@@ -27,15 +27,34 @@ Array sort_within(Context& context, const Array& array, Extent<uint64_t> ranks, 
   return result;
 }
 
+// Up to this many keys, a GPU counts the lesser ones for each in less time than a radix sort takes to start.
+constexpr Index kFewKeys = Group::kSize == 1 ? 16 : 4096;
+
+template <class Word>
+Array sort_by_counting(Context& context, const Array& array, bool wants_order) {
+  auto keys = Keys<Word>::of(array);
+  Array result = context.allocate(wants_order ? kDType<Index> : array.dtype, keys.size);
+  void* items = result.data;
+  for_each_group(
+      context, keys.size,
+      PS_LAMBDA(Index i, Group group) {
+        Word key = keys[i];
+        int place = 0;
+        for (int j = group.lane; j < keys.size; j += Group::kSize)
+          place += j != i && (j < i ? keys[j] <= key : keys[j] < key);
+        place = group.reduce(place, Sum{});
+        if (group.lane == 0 && wants_order) static_cast<Index*>(items)[place] = i;
+        if (group.lane == 0 && !wants_order) static_cast<Word*>(items)[place] = keys.bits[i];
+      },
+      kFewKeys);
+  return result;
+}
+
 // Only the bits in which the keys differ are sorted, and in 32-bit words if they fit.
 template <class Word>
 Array sort_by_rank(Context& context, const Array& array, bool wants_order) {
-  auto keys = Keys<Word>::of(array);
-  auto ranks = reduce(
-      context, keys.size, Extent<uint64_t>{}, Widen{}, PS_LAMBDA(Index i) {
-        uint64_t rank = keys.order.rank(keys.bits[i]);
-        return Extent<uint64_t>{rank, rank};
-      });
+  if (array.size <= grain_or(kFewKeys)) return sort_by_counting<Word>(context, array, wants_order);
+  Extent<uint64_t> ranks = rank_extent(context, array);
   if constexpr (sizeof(Word) == 8) {
     if ((ranks.high - ranks.low) >> 32)
       return sort_within<uint64_t, Word>(context, array, ranks, wants_order);

@@ -52,10 +52,12 @@ Buffer<Index> keep_distinct(Context& context, const Buffer<uint64_t>& codes, Edg
 
 Buffer<Node> count_degrees(Context& context, const Edges& edges) {
   EdgeView view = edges.view();
-  Buffer<Node> result = tabulate<Node>(
-      context, edges.nodes, PS_LAMBDA(Index u) { return Node(view.offsets[u + 1] - view.offsets[u]); });
+  Tally<Node> arriving(context, edges.nodes, edges.size);
+  Counters<Node> counters = arriving.counters();
+  for_each(context, edges.size, PS_LAMBDA(Index e) { counters.add(view.heads[e], 1); });
+  Buffer<Node> result = arriving.sums();
   Node* degrees = result.get();
-  for_each(context, edges.size, PS_LAMBDA(Index e) { atomic_add(degrees + view.heads[e], 1); });
+  for_each(context, edges.nodes, PS_LAMBDA(Index u) { degrees[u] += view.offsets[u + 1] - view.offsets[u]; });
   return result;
 }
 

@@ -3,6 +3,11 @@
 // key.
 #pragma once
 
+#include <algorithm>
+#include <functional>
+#include <vector>
+
+#include "backend.hpp"
 #include "common/graphs/graph.hpp"
 #include "common/keys.hpp"
 
@@ -49,7 +54,17 @@ struct WeightedEdges {
 
 // Phases are planned from this many edges, one at random from each equal stretch.
 inline constexpr Index kSampledEdges = 512;
-PS_SHARED Index sampled_edge(Index k, Index edges) { return (k * edges + mix(k) % edges) / kSampledEdges; }
+// Their priority(e), falling.
+template <class T, class Priority>
+std::vector<T> sample_priorities(Context& context, Index edges, Priority priority) {
+  Buffer<T> drawn = tabulate<T>(
+      context, kSampledEdges,
+      PS_LAMBDA(Index k) { return priority((k * edges + mix(k) % edges) / kSampledEdges); });
+  std::vector<T> sample(kSampledEdges);
+  copy_to_host(context, sample.data(), drawn.data, kSampledEdges * sizeof(T));
+  std::sort(sample.begin(), sample.end(), std::greater{});
+  return sample;
+}
 
 // One bit per node.
 struct NodeSet {

@@ -4,7 +4,6 @@
 // That matches most nodes, and most other edges are then dropped unread by any round. Random weights end in
 // about a dozen rounds. Weights that rise along a path would take a round per pair, so once the rounds have
 // wasted as much as a sort costs, the rest is sorted and finished in order.
-#include <algorithm>
 #include <vector>
 
 #include "common/graphs/matching_round.hpp"
@@ -106,12 +105,10 @@ bool run_phase(Context& context, Rounds<Word> s, Phase phase) {
 // same matching.
 template <class Word>
 std::vector<uint64_t> plan_phases(Context& context, Rounds<Word> s) {
-  std::vector<uint64_t> least, sample(kSampledEdges);
+  std::vector<uint64_t> least;
   if (s.edges >= grain_or(kPhasedEdges) && s.edges >= grain_or(kPhasedDensity) * s.nodes) {
-    Buffer<uint64_t> drawn = tabulate<uint64_t>(
-        context, kSampledEdges, PS_LAMBDA(Index k) { return s.priority(s.given(sampled_edge(k, s.edges))); });
-    copy_to_host(context, sample.data(), drawn.data, kSampledEdges * sizeof(uint64_t));
-    std::sort(sample.rbegin(), sample.rend());
+    auto sample =
+        sample_priorities<uint64_t>(context, s.edges, PS_LAMBDA(Index e) { return s.priority(s.given(e)); });
     // Without weights, a hub's edges come last, so where there are hubs the first edges settle little.
     auto degree_sum = [&](Index tenths) { return uint32_t(~sample[kSampledEdges * tenths / 10] >> 32); };
     bool has_hubs = !s.kWeighted && degree_sum(9) / 2 > degree_sum(1);
@@ -185,7 +182,7 @@ void match(Context& context, const Graph& graph, uint64_t seed, Index* partners)
   if constexpr (WeightedEdges<Word>::kWeighted) source.weights = Keys<Word>::of(graph.weights);
   TieOrder ties(graph.degrees.get(), seed);
   Buffer<uint32_t> closed = zeros<uint32_t>(context, ceil_div(graph.edges.nodes, 32));
-  if (parallelism() < kThreadsForRounds ||
+  if (parallelism(context) < kThreadsForRounds ||
       !run_phases(context, graph, source, ties, {closed.get()}, partners)) {
     match_in_order(context, graph.edges.nodes, source, ties, {closed.get()}, partners);
   }

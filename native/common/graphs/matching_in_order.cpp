@@ -3,8 +3,6 @@
 // Most edges are never sorted. They are taken in phases, the best first, and a phase drops those that earlier
 // ones have made useless. The sort runs where the graph is, and the walk over its result on the host, which
 // is far quicker at that than a GPU thread.
-#include <algorithm>
-#include <functional>
 #include <vector>
 
 #include "backend.hpp"
@@ -177,11 +175,7 @@ std::vector<Priority> plan_phases(Context& context, Order<Word> order, Index nod
   Index edges = order.source.ends.size;
   std::vector<Priority> least;
   if (edges >= grain_or(kPhasedEdges)) {
-    std::vector<Priority> sample(kSampledEdges);
-    Buffer<Priority> drawn = tabulate<Priority>(
-        context, kSampledEdges, PS_LAMBDA(Index k) { return order.of(sampled_edge(k, edges)); });
-    copy_to_host(context, sample.data(), drawn.data, kSampledEdges * sizeof(Priority));
-    std::sort(sample.begin(), sample.end(), std::greater{});
+    auto sample = sample_priorities<Priority>(context, edges, PS_LAMBDA(Index e) { return order.of(e); });
     // The first has an edge for each two nodes.
     for (Index k = clamped(kSampledEdges * nodes / edges / 2, 1, kSampledEdges / 3); k <= kSampledEdges * 0.6;
          k *= kPhaseGrowth)

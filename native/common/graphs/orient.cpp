@@ -9,12 +9,25 @@ namespace {
 constexpr Index kShortList = 8;
 // A word's place in its list, and a node's, must fit 16 bits.
 constexpr Index kLongestPackedList = 65'000;
+// Preparing hubs takes as long as this many look-ups an edge, in a walk by marks.
+constexpr Index kMarkedPathsPerEdge = 64;
 constexpr Index kSampleStep = 256, kTopTier = 1 << 16;
 
 Index longest_list(Context& context, const Edges& edges) {
   const Index* offsets = edges.offsets.get();
   return reduce(
       context, edges.nodes, Index{0}, Most{}, PS_LAMBDA(Index u) { return offsets[u + 1] - offsets[u]; });
+}
+
+// How many u < v < w there are with edges uv and vw.
+Index rising_paths(Context& context, const Graph& graph) {
+  const Index* offsets = graph.edges.offsets.get();
+  const Node* degrees = graph.degrees.get();
+  return reduce(
+      context, graph.edges.nodes, Index{0}, Sum{}, PS_LAMBDA(Index v) {
+        Index leaving = offsets[v + 1] - offsets[v];
+        return (degrees[v] - leaving) * leaving;
+      });
 }
 
 void renumber_by_degree(Context& context, const Graph& graph, Oriented& result) {
@@ -174,10 +187,15 @@ struct Census {
 Oriented orient(Context& context, const Graph& graph) {
   Index nodes = graph.edges.nodes;
   Oriented result{.edges = graph.edges, .first_hub = Node(nodes)};
-  result.short_lists = longest_list(context, graph.edges) <= grain_or(kShortList);
-  if (result.short_lists) return result;
-
   HubLimits limits = hub_limits(context);
+  Index longest = longest_list(context, graph.edges);
+  if (longest <= grain_or(kShortList)) {
+    result.method = Oriented::kShortLists;
+  } else if (nodes <= limits.most_marked_nodes && longest <= kLongestPackedList &&
+             rising_paths(context, graph) <= grain_or(kMarkedPathsPerEdge * graph.edges.size)) {
+    result.method = Oriented::kMarks;
+  }
+  if (result.method != Oriented::kMerges) return result;
   Index least_degree = grain_or(limits.least_degree);
   const Node* degrees = graph.degrees.get();
   Census census = reduce(
@@ -197,6 +215,7 @@ Oriented orient(Context& context, const Graph& graph) {
     result.first_hub = nodes;
     return result;
   }
+  result.method = Oriented::kHubs;
   plan_hub_tasks(context, result, first_quad.get(), grain_or(limits.bases_per_task));
   EdgeView edges = result.edges.view();
   Node first_hub = result.first_hub;

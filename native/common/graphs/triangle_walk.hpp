@@ -2,21 +2,32 @@
 //
 //   base(uv, count)   `count` triangles have the edge uv as their base
 //   top(vw, count)    `count` triangles have the edge vw as their top; called any number of times per edge
+//   low(ux, count)    `count` triangles have the tail of the edge ux as their u
+//   middle(v, count)  `count` triangles have this v
 //   each(uv, uw)      once per triangle
-//   expect(uv)        a hint that an edge close to uv is soon a base
+//   sides(ux, ...)    in place of `each` where v is a hub: the edges uw of one quad at once
+//   expect(ux, uy)    a hint that the triangles on a base at about ux, whose list ends at about uy, come soon
 #pragma once
 
+#include "backend.hpp"
 #include "common/graphs/triangles.hpp"
 
 namespace ps {
 
 struct Action {
-  static constexpr bool kBases = false, kTops = false, kEach = false;
+  static constexpr bool kBases = false, kTops = false, kNodes = false, kEach = false, kSides = false;
   PS_SHARED void base(Index, uint32_t) const {}
   PS_SHARED void top(Index, uint32_t) const {}
+  PS_SHARED void low(Index, uint32_t) const {}
+  PS_SHARED void middle(Node, uint64_t) const {}
   PS_SHARED void each(Index, Index) const {}
-  PS_SHARED void expect(Index) const {}
+  PS_SHARED void expect(Index, Index) const {}
 };
+
+template <class A>
+PS_SHARED void close_base(const A& action, Index uv, Node v, uint32_t count) {
+  if (count) action.base(uv, count), action.low(uv, count), action.middle(v, count);
+}
 
 // Reads the heads of edges from `first` on. They are asked for in order, each once or more.
 struct NodeReader {
@@ -45,8 +56,16 @@ PS_SHARED uint32_t walk_plain_base(const EdgeView& edges, Index uv, Index end, c
     moved = y <= x;
     i += x <= y, j += moved;
   }
-  if (count) action.base(uv, count);
+  close_base(action, uv, v, count);
   return count;
+}
+
+inline constexpr Index kEdgesAhead = 8;
+
+// A base's upper list is at a random place in memory, and so is where that list starts.
+PS_SHARED void expect_bases(const EdgeView& edges, Index soon, Index later) {
+  prefetch(edges.heads + edges.offsets[edges.heads[lesser(soon, edges.size - 1)]]);
+  prefetch(edges.offsets + edges.heads[lesser(later, edges.size - 1)]);
 }
 
 // A hub's list is spread into a table with an entry per group of 16 nodes. One look-up and one population
@@ -58,8 +77,8 @@ using TableEntry = std::conditional_t<A::kTops, uint32_t, uint16_t>;
 PS_SHARED int marked(uint32_t word) { return popcount(word & 0xffff); }
 
 // Calls visit(k) for each of `hits`, where it is the k-th node that `word` marks.
-template <class Visit>
-PS_SHARED void each_hit(uint32_t hits, uint32_t word, Visit visit) {
+template <class Bits, class Visit>
+PS_SHARED void each_hit(Bits hits, Bits word, Visit visit) {
   for (; hits; hits &= hits - 1) visit(popcount(word & (hits - 1) & ~hits));
 }
 
@@ -79,7 +98,7 @@ class HubWalk {
     int k = team_.thread() / Team::kLanes, stride = team_.threads() / Team::kLanes;
     Base next = k < task.bases ? bases[k] : Base{};
     if constexpr (A::kTops) first_top_ = graph_.quad_edges[task.first_quad];
-    if constexpr (A::kBases || A::kEach) hub_ = graph_.first_hub + bases[0].hub();
+    if constexpr (A::kBases || A::kNodes || A::kEach) hub_ = graph_.first_hub + bases[0].hub();
     spread(task, true);
     team_.sync();
     uint64_t total = 0;
@@ -88,6 +107,10 @@ class HubWalk {
       if ((k += stride) < task.bases) next = bases[k];
       team_.look_ahead(graph_, bases + k, task.bases - k, action_);
       total += probe(base);
+    }
+    if constexpr (A::kNodes) {
+      uint64_t of_group = Group{}.reduce(total, Sum{});
+      if (of_group && team_.thread() % Group::kSize == 0) action_.middle(hub_, of_group);
     }
     team_.sync();
     spread(task, false);
@@ -129,9 +152,12 @@ class HubWalk {
       if ((A::kTops || A::kEach) && (hits || Team::kCountsWholeWords))
         visit(quad, entries, uv, base.first() + k);
     }
-    if constexpr (A::kBases) {
+    if constexpr (A::kBases || A::kNodes) {
       uint32_t on_base = team_.sum_over_lanes(count);
-      if (on_base && team_.thread() % Team::kLanes == 0) action_.base(A::kEach ? uv : edge_of(base), on_base);
+      if (on_base && team_.thread() % Team::kLanes == 0) {
+        if constexpr (A::kBases) action_.base(A::kEach ? uv : edge_of(base), on_base);
+        if constexpr (A::kNodes) action_.low(graph_.quad_edges[base.first()], on_base);
+      }
     }
     return count;
   }
@@ -141,13 +167,21 @@ class HubWalk {
   }
 
   PS_SHARED void visit(const Quad& quad, const uint32_t (&entries)[4], Index uv, Index quad_number) {
-    Index first_edge = A::kEach ? graph_.quad_edges[quad_number] : 0;
+    uint64_t all_hits = 0, all_nodes = 0;
     PS_UNROLL
     for (int w = 0; w < 4; ++w) {
       uint32_t hits = common(quad, entries, w);
-      if constexpr (A::kEach) each_hit(hits, quad.words[w], [&](int k) { action_.each(uv, first_edge + k); });
+
       if constexpr (A::kTops) team_.count_tops(entries[w], hits, w, first_top_, action_);
-      first_edge += marked(quad.words[w]);
+      all_hits |= uint64_t{hits} << 16 * w, all_nodes |= uint64_t{quad.words[w] & 0xffff} << 16 * w;
+    }
+    if constexpr (A::kEach) {
+      Index first_edge = graph_.quad_edges[quad_number];
+      if constexpr (A::kSides) {
+        action_.sides(first_edge, all_hits, all_nodes);
+      } else {
+        each_hit(all_hits, all_nodes, [&](int k) { action_.each(uv, first_edge + k); });
+      }
     }
   }
 

@@ -5,19 +5,11 @@
 namespace ps {
 namespace {
 
-constexpr Index kLookAhead = 8;
-
-// A base's upper list is at a random place in memory, and so is where that list starts.
-PS_SHARED void expect_bases(const EdgeView& edges, Index soon, Index later) {
-  prefetch(edges.heads + edges.offsets[edges.heads[lesser(soon, edges.size - 1)]]);
-  prefetch(edges.offsets + edges.heads[lesser(later, edges.size - 1)]);
-}
-
 template <class A>
 Index walk(Context& context, const Oriented& oriented, A action) {
   OrientedView graph = oriented.view();
   EdgeView edges = graph.edges;
-  if (oriented.short_lists) {
+  if (oriented.method == Oriented::kShortLists) {
     return reduce(
         context, oriented.edges.nodes, Index{0}, Sum{},
         PS_LAMBDA(Index u)->Index {
@@ -29,11 +21,14 @@ Index walk(Context& context, const Oriented& oriented, A action) {
         },
         /*cost=*/8);
   }
-  if (!oriented.plain_bases.present) {
+#ifndef PS_CUDA
+  if (oriented.method == Oriented::kMarks) return walk_by_marks(context, oriented.edges, action);
+#endif
+  if (oriented.method == Oriented::kMerges) {
     return reduce(
         context, oriented.edges.size, Index{0}, Sum{},
         PS_LAMBDA(Index uv)->Index {
-          expect_bases(edges, uv + kLookAhead, uv + 2 * kLookAhead);
+          expect_bases(edges, uv + kEdgesAhead, uv + 2 * kEdgesAhead);
           Index end = edges.offsets[edges.tails[uv] + 1];
           return uv + 1 < end ? walk_plain_base<NodeReader>(edges, uv, end, action) : 0;
         },
@@ -43,34 +38,46 @@ Index walk(Context& context, const Oriented& oriented, A action) {
   Index last = oriented.plain_bases.size - 1;
   return walk_with_hubs(
       context, graph, action, last + 1, PS_LAMBDA(Index k)->Index {
-        expect_bases(edges, plain[lesser(k + kLookAhead, last)], plain[lesser(k + 2 * kLookAhead, last)]);
+        expect_bases(edges, plain[lesser(k + kEdgesAhead, last)], plain[lesser(k + 2 * kEdgesAhead, last)]);
         return walk_plain_base<ScatteredReader>(edges, plain[k], edges.offsets[edges.tails[plain[k]] + 1],
                                                 action);
       });
 }
 
 struct CountAtNodes : Action {
-  static constexpr bool kBases = true, kTops = true;
+  static constexpr bool kNodes = true, kTops = true;
   EdgeView edges;
-  Index* counts;
+  Counters<Index> counts;
 
-  PS_SHARED void expect(Index uv) const { prefetch(edges.tails + uv); }
-  PS_SHARED void base(Index uv, uint32_t count) const { atomic_add(counts + edges.tails[uv], count); }
-  PS_SHARED void top(Index vw, uint32_t count) const {
-    atomic_add(counts + edges.tails[vw], count), atomic_add(counts + edges.heads[vw], count);
-  }
+  PS_SHARED void expect(Index ux, Index) const { prefetch(edges.tails + ux); }
+  PS_SHARED void low(Index ux, uint32_t count) const { counts.add(edges.tails[ux], count); }
+  PS_SHARED void middle(Node v, uint64_t count) const { counts.add(v, count); }
+  PS_SHARED void top(Index vw, uint32_t count) const { counts.add(edges.heads[vw], count); }
 };
 
 struct CountAtEdges : Action {
   static constexpr bool kBases = true, kTops = true, kEach = true;
-  uint32_t* counts;
+  // A GPU is held back by the number of its atomics. So one adds to four edges, with 16 bits for each: a list
+  // has too few hubs to overflow that.
+  static constexpr bool kSides = Group::kSize > 1;
+  Counters<uint32_t> counts;
+  uint64_t* fours;
 
-  PS_SHARED void base(Index uv, uint32_t count) const { atomic_add(counts + uv, count); }
-  PS_SHARED void top(Index vw, uint32_t count) const { atomic_add(counts + vw, count); }
-  PS_SHARED void each(Index, Index uw) const { atomic_add(counts + uw, 1); }
-  PS_SHARED void expect(Index uv) const {
-    prefetch(counts + uv), prefetch(counts + uv + 16), prefetch(counts + uv + 32);
+  PS_SHARED void sides(Index first, uint64_t hits, uint64_t nodes) const {
+    uint64_t pending = 0;
+    int at = 0;
+    each_hit(hits, nodes, [&](int k) {
+      k += first % 4;
+      if (k / 4 != at && pending) atomic_add(fours + first / 4 + at, pending), pending = 0;
+      at = k / 4, pending += uint64_t{1} << k % 4 * 16;
+    });
+    atomic_add(fours + first / 4 + at, pending);
   }
+
+  PS_SHARED void base(Index uv, uint32_t count) const { counts.add(uv, count); }
+  PS_SHARED void top(Index vw, uint32_t count) const { counts.add(vw, count); }
+  PS_SHARED void each(Index, Index uw) const { counts.add(uw, 1); }
+  PS_SHARED void expect(Index ux, Index uy) const { counts.expect(ux, uy); }
 };
 
 struct CountAtBases : Action {
@@ -104,32 +111,45 @@ struct Record : Action {
 Index triangle_count(Context& context, const Oriented& oriented) { return walk(context, oriented, Action{}); }
 
 Array node_triangles(Context& context, const Oriented& oriented) {
-  Buffer<Index> ranked = zeros<Index>(context, oriented.edges.nodes);
-  Index* counts = ranked.get();
-  walk(context, oriented, CountAtNodes{{}, oriented.edges.view(), counts});
+  Tally<Index> tally(context, oriented.edges.nodes, oriented.edges.size);
+  walk(context, oriented, CountAtNodes{{}, oriented.edges.view(), tally.counters()});
+  Buffer<Index> ranked = tally.sums();
+  const Index* counts = ranked.get();
   const Node* rank = oriented.rank.get();
   if (!rank) return ranked;
   return tabulate<Index>(context, oriented.edges.nodes, PS_LAMBDA(Index u) { return counts[rank[u]]; });
 }
 
-Array edge_triangles(Context& context, const Graph& graph, const Oriented& oriented) {
-  Buffer<uint32_t> upward = zeros<uint32_t>(context, graph.edges.size);
-  uint32_t* counts = upward.get();
-  walk(context, oriented, CountAtEdges{{}, counts});
-  EdgeView given = graph.edges.view(), edges = oriented.edges.view();
-  const Node* rank = oriented.rank.get();
-  return tabulate<Index>(
-      context, graph.edges.size, PS_LAMBDA(Index e) {
-        if (!rank) return counts[e];
-        auto tail_of = [&](Index k) {
-          k = lesser(k, given.size - 1);
-          return lesser(rank[given.tails[k]], rank[given.heads[k]]);
-        };
-        Index soon = edges.offsets[tail_of(e + kLookAhead)];
-        prefetch(edges.offsets + tail_of(e + 2 * kLookAhead)), prefetch(edges.heads + soon),
-            prefetch(counts + soon);
-        return counts[edges.find(tail_of(e), greater(rank[given.tails[e]], rank[given.heads[e]]))];
+Array clustering(Context& context, const Graph& graph, const Oriented& oriented) {
+  Array at_nodes = node_triangles(context, oriented);
+  const Index* counts = at_nodes.as<Index>();
+  const Node* degrees = graph.degrees.get();
+  return tabulate<double>(
+      context, at_nodes.size, PS_LAMBDA(Index u) {
+        return 2.0 * counts[u] / greater<Index>(degrees[u] * (degrees[u] - Index{1}), 1);
       });
+}
+
+Array edge_triangles(Context& context, const Oriented& oriented) {
+  EdgeView edges = oriented.edges.view();
+  Tally<uint32_t> tally(context, edges.size, edges.size);
+  Index packed = CountAtEdges::kSides && oriented.method == Oriented::kHubs ? edges.size : 0;
+  Buffer<uint64_t> fours = packed ? zeros<uint64_t>(context, ceil_div(packed, 4)) : Buffer<uint64_t>{};
+  walk(context, oriented, CountAtEdges{{}, tally.counters(), fours.get()});
+  Buffer<uint32_t> sums = tally.sums();
+  uint32_t* upward = sums.get();
+  const uint16_t* sides = static_cast<uint16_t*>(fours.data);
+  for_each(context, packed, PS_LAMBDA(Index e) { upward[e] += sides[e]; });
+  // Sorting the edges back into their first order reads memory in sequence, which a search for each does not.
+  if (const Node* original = oriented.original.get()) {
+    EdgeCode code(oriented.edges.nodes);
+    Buffer<uint64_t> codes = tabulate<uint64_t>(
+        context, edges.size,
+        PS_LAMBDA(Index e) { return code.of(original[edges.tails[e]], original[edges.heads[e]]); });
+    radix_sort(context, codes, sums, 0, 2 * code.node_bits);
+  }
+  const uint32_t* counts = sums.get();
+  return tabulate<Index>(context, edges.size, PS_LAMBDA(Index e) { return counts[e]; });
 }
 
 Array list_triangles(Context& context, const Oriented& oriented) {

@@ -59,8 +59,8 @@ struct OrientedView {
 struct Oriented {
   Edges edges;
   Buffer<Node> rank, original;  // absent if the nodes keep their numbers
-  bool short_lists = false;
-  Buffer<Index> plain_bases;  // the edges that end below the hubs; absent if there are no hubs
+  enum { kShortLists, kMarks, kMerges, kHubs } method = kMerges;
+  Buffer<Index> plain_bases;  // the edges that end below the hubs
   Node first_hub = 0;
   int mean_quads = 0;
   Buffer<Quad> quads;
@@ -78,16 +78,18 @@ struct Oriented {
   }
 };
 
-// Per back end: the degree from which packing a node pays, and how many hubs its tables can hold.
+// Per back end: the degree from which packing a node pays, how many hubs its tables can hold, and up to how
+// many nodes it can walk by marking them.
 struct HubLimits {
-  Index least_degree, most_hubs, bases_per_task;
+  Index least_degree, most_hubs, bases_per_task, most_marked_nodes = 0;
 };
 HubLimits hub_limits(Context&);
 
 Oriented orient(Context&, const Graph&);
 Index triangle_count(Context&, const Oriented&);
 Array node_triangles(Context&, const Oriented&);
-Array edge_triangles(Context&, const Graph&, const Oriented&);
+Array clustering(Context&, const Graph&, const Oriented&);
+Array edge_triangles(Context&, const Oriented&);
 // Three int64 nodes a triangle, ascending, and the triangles in lexicographic order.
 Array list_triangles(Context&, const Oriented&);
 

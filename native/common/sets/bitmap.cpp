@@ -1,12 +1,15 @@
 // Sets of dense integers as bitmaps, where one word operation settles 64 keys.
 #include "backend.hpp"
+#include "common/arrays/arrays.hpp"
 #include "common/sets/sets.hpp"
 
 namespace ps {
 namespace {
 
 // One CPU thread marks fewer keys than this by itself, which spares the atomics.
-constexpr Index kFewKeys = 1 << 16;
+constexpr Index kFewKeys = 1 << 18;
+// Fewer keys than this are sorted in less time than it takes to make their bitmap.
+constexpr Index kLeastKeys = Group::kSize == 1 ? 256 : 4096;
 
 struct Bits {
   const uint64_t* words;
@@ -84,6 +87,20 @@ Array bitmap_of(Context& context, const Array& keys, Index first_word, Index wor
       keys, [&]<class Word>(Word) { return mark_keys(context, Keys<Word>::of(keys), first_word, words); });
 }
 
+Bitmap dense_bitmap(Context& context, const Array& keys) {
+  bool is_integer = keys.dtype.kind == Kind::Int || keys.dtype.kind == Kind::UInt;
+  if (!is_integer || keys.size < grain_or(kLeastKeys)) return {};
+  Extent<uint64_t> ranks = rank_extent(context, keys);
+  Index first_word = ranks.low / 64, words = ranks.high / 64 - first_word + 1;
+  return words <= keys.size ? Bitmap{bitmap_of(context, keys, first_word, words), first_word} : Bitmap{};
+}
+
+Index bitmap_size(Context& context, const Array& bitmap) {
+  const uint64_t* words = bitmap.as<uint64_t>();
+  return reduce(
+      context, bitmap.size, Index{0}, Sum{}, PS_LAMBDA(Index k)->Index { return popcount(words[k]); });
+}
+
 Array bitmap_keys(Context& context, const Bitmap& bitmap, DType dtype) {
   return with_word(Array{.dtype = dtype},
                    [&]<class Word>(Word) { return list_keys<Word>(context, Bits::of(bitmap), dtype); });
@@ -114,8 +131,7 @@ std::tuple<Array, Index> bitmap_combine(Context& context, int rule_bits, const B
         });
   }
   // A loop of its own, since most CPUs count bits only a word at a time.
-  return {result,
-          reduce(context, size, Index{0}, Sum{}, PS_LAMBDA(Index k)->Index { return popcount(words[k]); })};
+  return {result, bitmap_size(context, result)};
 }
 
 }  // namespace ps

@@ -8,11 +8,6 @@ namespace ps {
 namespace {
 
 template <class Word>
-Rows<Word> rows_of(const Array& keys, const Array& offsets, const Array& chosen, bool descending) {
-  return {Keys<Word>::of(keys, descending), offsets.as<Index>(), chosen.as<Index>(), offsets.size - 1};
-}
-
-template <class Word>
 Combined combine_batch(Context& context, Request request, DType key_type, Rows<Word> a, Rows<Word> b,
                        Index pairs, Index longest) {
   Index keys = a.keys.size + b.keys.size;
@@ -63,8 +58,9 @@ Combined combine_rows(Context& context, Request request, const Array& a, const A
   require(pairs >= 0 && pairs == (b_chosen.present ? b_chosen.size : b_offsets.size - 1),
           "the row counts differ");
   return with_word(a, [&]<class Word>(Word) {
-    return combine_batch(context, request, a.dtype, rows_of<Word>(a, a_offsets, a_chosen, request.descending),
-                         rows_of<Word>(b, b_offsets, b_chosen, request.descending), pairs, longest);
+    return combine_batch(context, request, a.dtype,
+                         Rows<Word>::of(a, a_offsets, a_chosen, request.descending),
+                         Rows<Word>::of(b, b_offsets, b_chosen, request.descending), pairs, longest);
   });
 }
 

@@ -1,7 +1,9 @@
-// Membership among keys in no order: by a flag per value where their range is narrow, else by a hash table.
+// Membership among keys in no order: by a scan where they are few, by a flag per value where their range is
+// narrow, else by a hash table.
 #include <random>
 
 #include "backend.hpp"
+#include "common/arrays/arrays.hpp"
 #include "common/sets/sets.hpp"
 
 namespace ps {
@@ -33,6 +35,24 @@ struct HashTable {
 };
 
 constexpr Index kLookAhead = 16;
+// A thread makes this many comparisons in the time that it takes to set up a table.
+constexpr Index kLongestScan = Group::kSize == 1 ? 1024 : 64;
+
+template <class Word>
+Array scan(Context& context, Keys<Word> keys, Keys<Word> members) {
+  Buffer<bool> result = context.make<bool>(keys.size);
+  bool* is_member = result.get();
+  for_each_group(
+      context, keys.size,
+      PS_LAMBDA(Index i, Group group) {
+        Word key = keys[i], found = 0;
+        for (int k = group.lane; k < members.size; k += Group::kSize) found |= members[k] == key;
+        bool any = group.ballot(found);
+        if (group.lane == 0) is_member[i] = any && !keys.order.is_missing(key);
+      },
+      /*cost=*/1);
+  return result;
+}
 
 template <class Word>
 Array look_up_in_table(Context& context, Keys<Word> keys, Keys<Word> members, Word some_member) {
@@ -57,12 +77,10 @@ template <class Word>
 Array look_up(Context& context, Keys<Word> keys, const Array& member_array) {
   using Unsigned = std::make_unsigned_t<Word>;
   auto members = Keys<Word>::of(member_array);
-  if (members.size == 0) return zeros<bool>(context, keys.size);
-  auto ranks = reduce(
-      context, members.size, Extent<Unsigned>{}, Widen{}, PS_LAMBDA(Index i) {
-        Unsigned rank = members.order.rank(members.bits[i]);
-        return Extent<Unsigned>{rank, rank};
-      });
+  Index turns = keys.size * Group::kSize / parallelism(context) + 1;
+  if (ceil_div(members.size, Group::kSize) <= grain_or(kLongestScan) / turns)
+    return scan(context, keys, members);
+  Extent<uint64_t> ranks = rank_extent(context, member_array);
   Unsigned last = ranks.high - ranks.low;
   if constexpr (sizeof(Word) >= 4) {
     if (last / 8 > uint64_t(2 * members.size + keys.size / 8))

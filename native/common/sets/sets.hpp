@@ -53,6 +53,9 @@ struct Rows {
   const Index *offsets, *chosen;
   Index count;
 
+  static Rows of(const Array& keys, const Array& offsets, const Array& chosen, bool descending) {
+    return {Keys<Word>::of(keys, descending), offsets.as<Index>(), chosen.as<Index>(), offsets.size - 1};
+  }
   PS_SHARED Keys<Word> operator[](Index pair) const {
     Index row = chosen ? chosen[pair] : pair;
     if (row < 0 || row >= count) return keys.slice(0, 0);
@@ -97,6 +100,17 @@ Combined combine(Context&, Request, const Array& a, const Array& b, const Array&
 // `longest` bounds the keys in any pair of rows.
 Combined combine_rows(Context&, Request, const Array& a, const Array& a_offsets, const Array& a_chosen,
                       const Array& b, const Array& b_offsets, const Array& b_chosen, Index longest);
+// The intersection of the chosen rows; absent if they are too long for this method, or unsorted.
+Array intersect_short_rows(Context&, const Array& keys, const Array& offsets, const Array& chosen,
+                           Index longest, bool descending);
+// Whether the chosen rows are short and strictly ascending, so that their union is their distinct keys. If
+// so, and rows were chosen, also all their keys.
+std::tuple<bool, Array> keys_of_short_sets(Context&, const Array& keys, const Array& offsets,
+                                           const Array& chosen, Index longest);
+// The `starts` and `runs` of pairings.hpp for the copies in `b` of each key of `a`; absent if a list is
+// unsorted.
+std::tuple<Array, Array> equal_ranges(Context&, const Array& a, const Array& b, bool descending,
+                                      bool assume_sorted);
 // The first position of each of `keys`, which need no order, in `sorted`; or -1.
 Array locate(Context&, const Array& keys, const Array& sorted);
 // Whether each of `keys` is among `members`. Neither needs any order.
@@ -105,6 +119,9 @@ Array contains(Context&, const Array& keys, const Array& members);
 // Bitmaps of integer keys. Bit i of a bitmap that starts at word w is the key whose rank is 64 w + i.
 using Bitmap = std::tuple<Array, Index>;
 Array bitmap_of(Context&, const Array& keys, Index first_word, Index words);
+// For keys in any order; its words are absent unless the keys are many, and dense.
+Bitmap dense_bitmap(Context&, const Array& keys);
+Index bitmap_size(Context&, const Array& words);
 Array bitmap_keys(Context&, const Bitmap&, DType);
 Array bitmap_filter(Context&, const Array& keys, const Bitmap&, bool present);
 std::tuple<Array, Index> bitmap_combine(Context&, int rule, const Bitmap& a, const Bitmap& b,

@@ -8,7 +8,7 @@ namespace {
 struct Axes {
   const uint64_t* coordinates[kMostAxes];
   uint64_t length[kMostAxes];
-  int bits[kMostAxes], count;
+  int bits[kMostAxes], count, all_bits;
 };
 
 template <class Key>
@@ -38,7 +38,55 @@ void unpack(Context& context, const Key* keys, Index size, int shift, int bits, 
   for_each(context, size, PS_LAMBDA(Index i) { axis[i] = Index{keys[i]} >> shift & mask; });
 }
 
+Axes axes_of(const std::vector<Index>& lengths) {
+  require(!lengths.empty() && lengths.size() <= kMostAxes, "1 to 64 axes fit a key");
+  Axes axes{.count = int(lengths.size())};
+  for (int axis = 0; axis < axes.count; ++axis) {
+    axes.length[axis] = lengths[axis];
+    axes.all_bits += axes.bits[axis] = bits_for(lengths[axis]);
+  }
+  require(axes.all_bits < 64, "the axes do not fit one key");
+  return axes;
+}
+
+template <class Key>
+Array keys_at(Context& context, const Axes& axes, const Index* cells, Index size) {
+  return tabulate<Key>(
+      context, size, PS_LAMBDA(Index i) {
+        uint64_t rest = cells[i], key = 0;
+        int shift = 0;
+        for (int axis = axes.count - 1; axis > 0; shift += axes.bits[axis--]) {
+          key |= rest % axes.length[axis] << shift, rest /= axes.length[axis];
+        }
+        return Key(key | rest << shift);
+      });
+}
+
+template <class Key>
+Array cells_at(Context& context, const Axes& axes, const Key* keys, Index size) {
+  return tabulate<Index>(
+      context, size, PS_LAMBDA(Index i) {
+        uint64_t key = keys[i], cell = 0;
+        for (int axis = 0, shift = axes.all_bits; axis < axes.count; ++axis) {
+          shift -= axes.bits[axis];
+          cell = cell * axes.length[axis] + (key >> shift & ((uint64_t{1} << axes.bits[axis]) - 1));
+        }
+        return Index(cell);
+      });
+}
+
 }  // namespace
+
+Array keys_of_cells(Context& context, const Array& cells, const std::vector<Index>& lengths) {
+  Axes axes = axes_of(lengths);
+  auto pack_as = axes.all_bits < 32 ? keys_at<int32_t> : keys_at<int64_t>;
+  return pack_as(context, axes, cells.as<Index>(), cells.size);
+}
+
+Array cells_of_keys(Context& context, const Array& keys, const std::vector<Index>& lengths) {
+  return keys.dtype.bytes == 4 ? cells_at(context, axes_of(lengths), keys.as<int32_t>(), keys.size)
+                               : cells_at(context, axes_of(lengths), keys.as<int64_t>(), keys.size);
+}
 
 void unpack_axes(Context& context, const Array& keys, const std::vector<Index>& lengths,
                  const Array& coordinates) {
@@ -55,19 +103,14 @@ void unpack_axes(Context& context, const Array& keys, const std::vector<Index>& 
 
 std::tuple<Array, Index> pack_axes(Context& context, const std::vector<Array>& arrays,
                                    const std::vector<Index>& lengths, bool narrow) {
-  require(!arrays.empty() && arrays.size() <= kMostAxes && arrays.size() == lengths.size(),
-          "1 to 64 axes fit a key");
-  Axes axes{.count = int(arrays.size())};
-  int bits = 0;
+  require(arrays.size() == lengths.size(), "each axis needs a length");
+  Axes axes = axes_of(lengths);
   for (int axis = 0; axis < axes.count; ++axis) {
     require(arrays[axis].size == arrays[0].size, "the axes differ in size");
     axes.coordinates[axis] = arrays[axis].as<uint64_t>();
-    axes.length[axis] = lengths[axis];
-    bits += axes.bits[axis] = bits_for(lengths[axis]);
   }
-  require(bits < 64, "the axes do not fit one key");
-  return narrow && bits < 32 ? pack<int32_t>(context, axes, arrays[0].size)
-                             : pack<int64_t>(context, axes, arrays[0].size);
+  return narrow && axes.all_bits < 32 ? pack<int32_t>(context, axes, arrays[0].size)
+                                      : pack<int64_t>(context, axes, arrays[0].size);
 }
 
 }  // namespace ps

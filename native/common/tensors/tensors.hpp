@@ -18,6 +18,10 @@ std::tuple<Array, Index> pack_axes(Context&, const std::vector<Array>& axes,
 // Undoes pack_axes, into the int64 `coordinates`, which has one row per axis.
 void unpack_axes(Context&, const Array& keys, const std::vector<Index>& lengths, const Array& coordinates);
 
+// Between the keys of a shape of one level and its cells, which are numbered in row-major order.
+Array keys_of_cells(Context&, const Array& cells, const std::vector<Index>& lengths);
+Array cells_of_keys(Context&, const Array& keys, const std::vector<Index>& lengths);
+
 // One-level keys for the cells of `a`, given that cell j of `b` has the key 2 j + 1.
 Array rank_cells(Context&, const std::vector<Array>& a, const std::vector<Array>& b);
 // From those ranks, the positions in `a` and in `b` of the cells that both have.

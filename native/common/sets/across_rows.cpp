@@ -1,0 +1,99 @@
+// Queries across many short rows, in a fixed number of passes. A tree of merges has less work to do, but each
+// of its levels is a call from Python, and on a GPU a round trip. Every row is taken to be as long as the
+// longest.
+#include "backend.hpp"
+#include "common/sets/sets.hpp"
+
+namespace ps {
+namespace {
+
+// Beyond this many keys, the tree of merges is quicker.
+constexpr Index kMostKeys = Group::kSize == 1 ? 1 << 13 : 1 << 25;
+
+// Whether fails(row, begin, end) holds for any run of positions in any row.
+template <class Word, class Fails>
+bool any_run_fails(Context& context, Rows<Word> rows, Index count, Index longest, Fails fails) {
+  Index length = grain_or(kSerialRun), runs = ceil_div(longest, length);
+  return reduce(
+      context, count * runs, 0, Most{}, PS_LAMBDA(Index k)->int {
+        Index begin = k % runs * length;
+        return fails(rows[k / runs], begin, lesser(begin + length, longest));
+      });
+}
+
+// Each key of the first row is searched for in all rows.
+template <class Word>
+Array intersect_short(Context& context, DType dtype, Rows<Word> rows, Index count, Index longest) {
+  Buffer<bool> flags = zeros<bool>(context, longest);
+  bool* is_absent = flags.get();
+  bool unsorted = any_run_fails(
+      context, rows, count, longest, PS_LAMBDA(const Keys<Word>& row, Index begin, Index end) {
+        Keys<Word> first = rows[0];
+        bool falls = false;
+        for (Index i = begin; i < end; ++i) falls |= row.falls_at(i);
+        for (Index i = begin, at = 0; i < lesser(end, first.size); ++i) {
+          Word key = first[i];
+          auto is_less = [&](Index j) { return row[j] < key; };
+          at = i == begin ? bisect<Index>(0, row.size, is_less) : gallop(at, row.size, is_less);
+          Index partner = at + copies_before(first, i, key);
+          if (partner >= row.size || row[partner] != key || (count > 1 && row.order.is_missing(key)))
+            atomic_store(is_absent + i, true);
+        }
+        return falls;
+      });
+  if (unsorted) return {};
+  return select<Word>(
+      context, longest, dtype, PS_LAMBDA(Index i)->bool { return i < rows[0].size && !is_absent[i]; },
+      PS_LAMBDA(Index i) { return item_or_zero(rows[0].bits, i, i < rows[0].size); });
+}
+
+template <class Word>
+bool has_ties(Context& context, Rows<Word> rows, Index count, Index longest) {
+  return any_run_fails(
+      context, rows, count, longest, PS_LAMBDA(const Keys<Word>& row, Index begin, Index end) {
+        end = lesser(end, row.size);
+        Word ties = begin < end && row.order.is_missing(row[end - 1]);
+        for (Index i = greater<Index>(begin, 1); i < end; ++i) ties |= row[i - 1] >= row[i];
+        return ties != 0;
+      });
+}
+
+template <class Word>
+Array gather_short(Context& context, DType dtype, Rows<Word> rows, Index count, Index longest) {
+  return select<Word>(
+      context, count * longest, dtype, PS_LAMBDA(Index k) { return k % longest < rows[k / longest].size; },
+      PS_LAMBDA(Index k) {
+        Keys<Word> row = rows[k / longest];
+        return item_or_zero(row.bits, k % longest, k % longest < row.size);
+      });
+}
+
+Index rows_in(const Array& offsets, const Array& chosen) {
+  return chosen.present ? chosen.size : offsets.size - 1;
+}
+
+bool are_short(Index count, Index longest) { return longest > 0 && count <= grain_or(kMostKeys) / longest; }
+
+}  // namespace
+
+Array intersect_short_rows(Context& context, const Array& keys, const Array& offsets, const Array& chosen,
+                           Index longest, bool descending) {
+  Index count = rows_in(offsets, chosen);
+  if (count < 1 || !are_short(count, longest)) return {};
+  return with_word(keys, [&]<class Word>(Word) {
+    return intersect_short(context, keys.dtype, Rows<Word>::of(keys, offsets, chosen, descending), count,
+                           longest);
+  });
+}
+
+std::tuple<bool, Array> keys_of_short_sets(Context& context, const Array& keys, const Array& offsets,
+                                           const Array& chosen, Index longest) {
+  Index count = rows_in(offsets, chosen);
+  return with_word(keys, [&]<class Word>(Word) -> std::tuple<bool, Array> {
+    auto rows = Rows<Word>::of(keys, offsets, chosen, false);
+    if (!are_short(count, longest) || has_ties(context, rows, count, longest)) return {};
+    return {true, chosen.present ? gather_short(context, keys.dtype, rows, count, longest) : Array{}};
+  });
+}
+
+}  // namespace ps
