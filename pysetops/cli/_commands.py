@@ -13,7 +13,7 @@ import pysetops as ps
 from pysetops import _backends
 from pysetops._arrays import to_device, to_numpy
 from pysetops._threads import map_in_threads
-from pysetops.cli._device import choose_device, gpu_starting, run_on_device
+from pysetops.cli._device import plain_choice, run_on_device
 from pysetops.cli._outcome import Outcome
 from pysetops.io._arrow import compute, to_arrow
 from pysetops.io._cells import is_text
@@ -56,7 +56,7 @@ def _on_graph(
     command: Callable[..., None], arguments: Namespace, outcome: Outcome, *, weighted: bool
 ) -> None:
     """`command` also gets the graph, and the number that its file gives to node 0."""
-    with outcome.phase("read"), gpu_starting(arguments.device, arguments.graph):
+    with outcome.phase("read"):
         edges = read_edges(arguments.graph, _options(arguments), arguments.format, weighted=weighted)
 
     def work(device: str) -> None:
@@ -65,7 +65,7 @@ def _on_graph(
         outcome.facts |= {"nodes": graph.num_nodes, "edges": graph.num_edges, "device": device}
         command(arguments, outcome, graph, edges.first_number)
 
-    run_on_device(arguments.device, len(edges.src), work)
+    run_on_device(arguments.device, edges.src, work)
 
 
 def _labels(graph: "ps.Graph", first_number: int, nodes: Any) -> Any:
@@ -115,7 +115,7 @@ def _match(arguments: Namespace, outcome: Outcome, graph: "ps.Graph", first_numb
 
 
 def _set_operation(arguments: Namespace, outcome: Outcome) -> None:
-    device = choose_device(arguments.device)
+    device = plain_choice(arguments.device)
     with outcome.phase("read"):
         files = read_key_files([arguments.first, *arguments.others], _options(arguments))
     with outcome.phase(arguments.command):
@@ -141,7 +141,7 @@ def _combine(operation: str, files: list[Any], device: str) -> Any:
 
 
 def _multiply(arguments: Namespace, outcome: Outcome) -> None:
-    device = choose_device(arguments.device)
+    device = plain_choice(arguments.device)
     paths = [arguments.first, *arguments.others]
     with outcome.phase("read"):
         a, b = read_factors(paths, arguments.shape, arguments.has_values, arguments.skip_rows, device)
@@ -154,7 +154,7 @@ def _multiply(arguments: Namespace, outcome: Outcome) -> None:
 def _generate(arguments: Namespace, outcome: Outcome) -> None:
     from pysetops.graphs import generate
 
-    device, size = choose_device(arguments.device), arguments.size
+    device, size = plain_choice(arguments.device), arguments.size
     seeded = {} if arguments.kind == "mesh" else {"seed": arguments.seed}
     with outcome.phase("generate"):
         src, dst = getattr(generate, arguments.kind)(size, device=device, **seeded)

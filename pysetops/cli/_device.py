@@ -1,55 +1,41 @@
-"""Choosing a command's device, and starting the GPU while its file is read."""
+"""Choosing the device that a command on a graph works on."""
 
-import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from threading import Thread
+from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
-import pysetops as ps
 from pysetops import _backends
-from pysetops._arrays import to_device
+from pysetops._places import Array
 
-# A CPU needs as long for this many edges as it takes to load the library and start CUDA. Keys and tensors stay
-# on the CPU, where reading them is most of the work.
-GPU_EDGES = {"cupy": 40_000_000, "torch": 200_000_000}
-_BYTES_PER_EDGE = 12  # of text; ids of graphs that large take a little more
-_GPU_ERRORS = (MemoryError, RuntimeError, ImportError)
+# A CPU needs as long for this many edges of a mesh as it takes to load the library and start CUDA.
+_GPU_EDGES = {"cupy": 120_000_000, "torch": 500_000_000}
+_COST_WITH_HUBS = 3  # of an edge, against one of a mesh
+_SAMPLE, _HUB_COPIES = 2**14, 4
 
 
-def choose_device(asked: str, edges: int = 0) -> str:
-    if asked != "auto":
-        return asked
+def _has_hubs(ends: Array) -> bool:
+    sample = ends[np.random.default_rng(0).integers(len(ends), size=_SAMPLE)]
+    return bool(np.unique(sample, return_counts=True)[1].max() >= _HUB_COPIES)
+
+
+def gpu_pays(ends: Array) -> bool:
+    """Whether the GPU would finish first, its start included, on edges that have these ends on one side."""
     with suppress(RuntimeError):  # if no library is installed
-        if edges >= GPU_EDGES[_backends.gpu_library()] and _backends.why_no_gpu() is None:
-            return "cuda"
-    return "cpu"
+        least = _GPU_EDGES[_backends.gpu_library()]
+        is_large = len(ends) >= least or (len(ends) * _COST_WITH_HUBS >= least and _has_hubs(ends))
+        return is_large and _backends.why_no_gpu() is None
+    return False
 
 
-def run_on_device(asked: str, edges: int, work: Callable[[str], None]) -> None:
+def run_on_device(asked: str, ends: Array, work: Callable[[str], None]) -> None:
     """Whoever did not ask for the GPU gets an answer even if it is full or busy."""
-    device = choose_device(asked, edges)
-    if asked == "auto" and device == "cuda":
-        with suppress(*_GPU_ERRORS):
-            return work(device)
-        device = "cpu"
-    return work(device)
+    if asked == "auto" and gpu_pays(ends):
+        with suppress(MemoryError, RuntimeError, ImportError):
+            return work("cuda")
+    return work(plain_choice(asked))
 
 
-@contextmanager
-def gpu_starting(asked: str, path: str) -> Iterator[None]:
-    edges = os.path.getsize(path) // _BYTES_PER_EDGE if os.path.isfile(path) else 0
-    starter = Thread(target=_start_gpu, args=(asked, edges))
-    starter.start()
-    try:
-        yield
-    finally:
-        starter.join()
-
-
-def _start_gpu(asked: str, edges: int) -> None:
-    with suppress(*_GPU_ERRORS):  # the work itself meets the same error, and reports it
-        if choose_device(asked, edges) == "cuda":
-            ends = to_device(np.array([[1, 2, 4], [2, 4, 1]], np.int32), "cuda")
-            ps.triangle_count(ps.Graph.from_labels(*ends))
+def plain_choice(asked: str) -> str:
+    """For keys and tensors `auto` is the CPU, since reading them is most of the work."""
+    return "cpu" if asked == "auto" else asked

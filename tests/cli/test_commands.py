@@ -189,19 +189,25 @@ def test_help_has_an_example(run, name):
 
 
 @pytest.mark.parametrize(
-    ("why_no_gpu", "library", "edges", "device"),
+    ("why_no_gpu", "library", "edges", "pays"),
     [
-        (None, "cupy", 10**6, "cpu"),
-        (None, "cupy", 10**8, "cuda"),
-        (None, "torch", 10**8, "cpu"),
-        (None, "torch", 10**12, "cuda"),
-        ("no driver", "cupy", 10**12, "cpu"),
+        (None, "cupy", 10**6, False),
+        (None, "cupy", 10**8, True),
+        (None, "torch", 10**8, False),
+        (None, "torch", 10**12, True),
+        ("no driver", "cupy", 10**12, False),
     ],
 )
-def test_auto_takes_the_gpu_only_for_large_graphs(monkeypatch, why_no_gpu, library, edges, device):
+def test_auto_takes_the_gpu_only_for_large_graphs(monkeypatch, why_no_gpu, library, edges, pays):
     monkeypatch.setattr(_backends, "why_no_gpu", lambda: why_no_gpu)
     monkeypatch.setattr(_backends, "gpu_library", lambda: library)
-    assert _device.choose_device("auto", edges) == device
+    assert _device.gpu_pays(np.broadcast_to(0, edges)) == pays
+
+
+def test_a_graph_without_hubs_stays_on_the_cpu_longer(monkeypatch):
+    monkeypatch.setattr(_backends, "why_no_gpu", lambda: None)
+    monkeypatch.setattr(_backends, "gpu_library", lambda: "cupy")
+    assert not _device.gpu_pays(np.arange(5 * 10**7, dtype=np.int32))
 
 
 def test_only_auto_leaves_a_full_gpu_for_the_cpu(run, monkeypatch):
@@ -214,7 +220,7 @@ def test_only_auto_leaves_a_full_gpu_for_the_cpu(run, monkeypatch):
 
     monkeypatch.setattr(Edges, "to_graph", build_on_cpu_alone)
     monkeypatch.setattr(_backends, "why_no_gpu", lambda: None)
-    monkeypatch.setattr(_device, "choose_device", lambda *_: "cuda")
+    monkeypatch.setattr(_device, "gpu_pays", lambda _: True)
     facts = json.loads(run("triangles g.csv --json"))
     assert (facts["device"], facts["triangles"]) == ("cpu", 1)
     assert "the GPU is full" in run("triangles g.csv --device cuda", status=1)
