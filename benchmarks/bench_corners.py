@@ -12,7 +12,7 @@ import pytest
 import torch
 
 import pysetops as ps
-from inputs import CPU
+from inputs import CPU, GPU
 from peers import graphs, matrices, recipes
 from peers.tensors import coalesced
 from race import Call
@@ -139,6 +139,8 @@ PAIR_SCORES = ["common_neighbor_count", "jaccard", "adamic_adar"]
 
 @sweep(["build", *MEASURES, *PAIR_SCORES, "k_truss", "coarsen"], on_cpu=["1e6"], on_gpu=["1e7"])
 def test_graph(race, device, library, size, name):
+    if (device, size, name) == (GPU, "1e7", "truss_numbers"):
+        pytest.skip("cuSPARSE runs out of resources")
     src, dst, nodes = communities(size, device)
     holder = "numpy" if device == CPU else "cupy"  # PyTorch has no sparse product to match
 

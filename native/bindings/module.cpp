@@ -136,7 +136,7 @@ void def_tensors(py::module_& module) {
   def_kernel(module, "pack_axes", pack_axes);
   def_kernel(module, "unpack_axes", unpack_axes);
   def_kernel(module, "keys_of_cells", keys_of_cells);
-  def_kernel(module, "cells_of_keys", cells_of_keys);
+  def_kernel(module, "fill_cells", fill_cells);
   def_kernel(module, "rank_cells", rank_cells);
   def_kernel(module, "shared_cells", shared_cells);
 }

@@ -112,4 +112,14 @@ auto with_word(const Array& array, Body body) {
   }
 }
 
+struct SixteenBytes {
+  int64_t low, high;
+};
+
+// As with_word, for items that are only moved, and may be complex.
+template <class Body>
+auto with_item(const Array& array, Body body) {
+  return array.dtype.bytes == 16 ? body(SixteenBytes{}) : with_word(array, body);
+}
+
 }  // namespace ps

@@ -3,11 +3,8 @@
 
 #include "backend.hpp"
 #include "common/graphs/triangle_walk.hpp"
-#include "cpu/marked_walk.hpp"
 
 namespace ps {
-
-using ScatteredReader = NodeReader;
 
 struct LoneThread {
   static constexpr int kLanes = 1, kLookAhead = 12;

@@ -1,10 +1,13 @@
-// The triangle walk that needs no preparation: mark the nodes on u's list in a table, and look up the list of
-// each v on it. No step waits for the one before, as those of a merge do.
+// The triangle walk on the CPU where v is no hub. If a table of all nodes fits the cache, it marks there the
+// nodes on u's list, and looks up the list of each v on it. No step waits for the one before, as those of a
+// merge do.
 #pragma once
 
 #include "common/graphs/triangle_walk.hpp"
 
 namespace ps {
+
+using ScatteredReader = NodeReader;
 
 // A mark is 1, or the node's place on the list plus 1 where an action needs that.
 template <class A>
@@ -66,6 +69,19 @@ Index walk_by_marks(Context& context, const Edges& graph, const A& action) {
     });
   });
   return total;
+}
+
+template <class A>
+Index walk_without_hubs(Context& context, const Oriented& oriented, const A& action) {
+  if (oriented.method == Oriented::kMarks) return walk_by_marks(context, oriented.edges, action);
+  return reduce(
+      context, oriented.edges.size, Index{0}, Sum{},
+      [=, edges = oriented.edges.view()](Index uv) -> Index {
+        expect_bases(edges, uv + kEdgesAhead, uv + 2 * kEdgesAhead);
+        Index end = edges.offsets[edges.tails[uv] + 1];
+        return uv + 1 < end ? walk_plain_base(edges, uv, end, NodeReader(edges, edges.heads[uv]), action) : 0;
+      },
+      /*cost=*/16);
 }
 
 }  // namespace ps

@@ -8,28 +8,6 @@
 
 namespace ps {
 
-// For the long lists below the hubs. A warp's load takes a cycle per cache line, so each thread takes four
-// nodes a load.
-class ScatteredReader {
- public:
-  PS_SHARED ScatteredReader(const EdgeView& edges, Index first)
-      : heads_(edges.heads + first),
-        skip_(first % 4),
-        whole_(lesser<Index>((edges.size & ~3) - first, kMax<int>)) {}
-
-  PS_SHARED Node at(int j, bool is_new) {
-    if (j >= whole_) return heads_[j];
-    int part = (j + skip_) & 3;
-    if (is_new && (part == 0 || j == 0)) nodes_ = *reinterpret_cast<const int4*>(heads_ + j - part);
-    return part & 2 ? (part & 1 ? nodes_.w : nodes_.z) : (part & 1 ? nodes_.y : nodes_.x);
-  }
-
- private:
-  const Node* heads_;
-  int skip_, whole_;
-  int4 nodes_{};
-};
-
 template <int Lanes>
 struct Block {
   static constexpr int kLanes = Lanes;

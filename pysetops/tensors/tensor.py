@@ -133,11 +133,10 @@ class SparseTensor:
             place.require_room(
                 float(min(cells, 10**300) * self.dtype.itemsize), f"a dense array of the shape {self.shape}"
             )
-        values = place.signed(self._values)
-        dense = place.xp.zeros(cells, dtype=values.dtype, **place.options)
+        dense = place.xp.zeros(cells, dtype=self._values.dtype, **place.options)
         if cells:  # then a shape that fits in memory has one level
-            dense[place.run("cells_of_keys", self._trie.columns[0], self.shape)] = values
-        return place.give(place.view(dense, self.dtype).reshape(self.shape))
+            place.run("fill_cells", self._trie.columns[0], self.shape, self._values, dense)
+        return place.give(dense.reshape(self.shape))
 
     def _on_host(self) -> tuple[Array, Array]:
         return self._place.to_host(self._trie.coords()), self._place.to_host(self._values).copy()

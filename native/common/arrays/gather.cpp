@@ -5,10 +5,6 @@
 namespace ps {
 namespace {
 
-struct SixteenBytes {
-  int64_t low, high;
-};
-
 template <class Item, class Position>
 Array take_items(Context& context, const Array& array, const Position* positions, Index count) {
   Array result = context.allocate(array.dtype, count);
@@ -43,12 +39,11 @@ Array keep_where(Context& context, const Array& values, const Array& mask, bool 
 }
 
 Array take(Context& context, const Array& values, const Array& positions) {
-  auto take_as = [&]<class Item>(Item) {
+  return with_item(values, [&]<class Item>(Item) {
     return positions.dtype.bytes == 4
                ? take_items<Item>(context, values, positions.as<int32_t>(), positions.size)
                : take_items<Item>(context, values, positions.as<Index>(), positions.size);
-  };
-  return values.dtype.bytes == 16 ? take_as(SixteenBytes{}) : with_word(values, take_as);
+  });
 }
 
 Array segment_ids(Context& context, const Array& offset_array, Index total) {

@@ -203,7 +203,13 @@ Oriented orient(Context& context, const Graph& graph) {
         return Census{degrees[u] >= least_degree, degrees[u] == 0, degrees[u] >= 2 * least_degree};
       });
   // Where degrees are even, a few nodes just over the line would not repay the renumbering.
-  if (census.well_above == 0) return result;
+  if (census.well_above == 0) {
+    const Index* offsets = graph.edges.offsets.get();
+    if (Group::kSize > 1 && graph.edges.size <= grain_or(kMax<uint32_t>))
+      result.narrow_offsets =
+          tabulate<uint32_t>(context, nodes + 1, PS_LAMBDA(Index u) { return uint32_t(offsets[u]); });
+    return result;
+  }
 
   renumber_by_degree(context, graph, result);
   Index hubs = lesser(census.hubs, limits.most_hubs);

@@ -29,34 +29,40 @@ PS_SHARED void close_base(const A& action, Index uv, Node v, uint32_t count) {
   if (count) action.base(uv, count), action.low(uv, count), action.middle(v, count);
 }
 
-// Reads the heads of edges from `first` on. They are asked for in order, each once or more.
+// Reads one node's list in order. load(j) says up to where `at` can then be asked, from j on.
 struct NodeReader {
   const Node* heads;
-  PS_SHARED NodeReader(const EdgeView& edges, Index first) : heads(edges.heads + first) {}
-  PS_SHARED Node at(int j, bool /*is_new*/) { return heads[j]; }
+  Index first;
+  int size;
+
+  PS_SHARED NodeReader(const EdgeView& edges, Index begin, Index end)
+      : heads(edges.heads + begin), first(begin), size(end - begin) {}
+  PS_SHARED NodeReader(const EdgeView& edges, Node v)
+      : NodeReader(edges, edges.offsets[v], edges.offsets[v + 1]) {}
+  PS_SHARED int load(int /*j*/) const { return size; }
+  PS_SHARED Node at(int j, bool /*is_new*/) const { return heads[j]; }
 };
 
-// The triangles on the base `uv`, by merging the rest of u's list, which ends at `end`, with v's.
+// The triangles on the base `uv`, by merging the rest of u's list, which ends at `end`, with v's `list`.
 template <class Reader, class A>
-PS_SHARED uint32_t walk_plain_base(const EdgeView& edges, Index uv, Index end, const A& action) {
-  Node v = edges.heads[uv];
-  Index first = edges.offsets[v];
+PS_SHARED uint32_t walk_plain_base(const EdgeView& edges, Index uv, Index end, Reader list, const A& action) {
   const Node* rest = edges.heads + uv + 1;
-  Reader list(edges, first);
-  int rest_size = end - uv - 1, list_size = edges.offsets[v + 1] - first;
+  int rest_size = end - uv - 1;
   uint32_t count = 0;
   bool moved = true;
-  for (int i = 0, j = 0; i < rest_size && j < list_size;) {
-    Node x = rest[i], y = list.at(j, moved);
-    if (x == y) {
-      ++count;
-      action.top(first + j, 1);
-      action.each(uv, uv + 1 + i);
+  for (int i = 0, j = 0; i < rest_size && j < list.size;) {
+    for (int stop = list.load(j); i < rest_size && j < stop;) {
+      Node x = rest[i], y = list.at(j, moved);
+      if (x == y) {
+        ++count;
+        action.top(list.first + j, 1);
+        action.each(uv, uv + 1 + i);
+      }
+      moved = y <= x;
+      i += x <= y, j += moved;
     }
-    moved = y <= x;
-    i += x <= y, j += moved;
   }
-  close_base(action, uv, v, count);
+  close_base(action, uv, edges.heads[uv], count);
   return count;
 }
 

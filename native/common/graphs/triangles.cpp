@@ -1,6 +1,7 @@
 // The triangle measures: each is a small action for the one walk.
 #include "backend.hpp"
 #include "hub_tasks.hpp"
+#include "plain_walk.hpp"
 
 namespace ps {
 namespace {
@@ -15,32 +16,20 @@ Index walk(Context& context, const Oriented& oriented, A action) {
         PS_LAMBDA(Index u)->Index {
           uint32_t count = 0;
           for (Index uv = edges.offsets[u], end = edges.offsets[u + 1]; uv + 1 < end; ++uv) {
-            count += walk_plain_base<NodeReader>(edges, uv, end, action);
+            count += walk_plain_base(edges, uv, end, NodeReader(edges, edges.heads[uv]), action);
           }
           return count;
         },
         /*cost=*/8);
   }
-#ifndef PS_CUDA
-  if (oriented.method == Oriented::kMarks) return walk_by_marks(context, oriented.edges, action);
-#endif
-  if (oriented.method == Oriented::kMerges) {
-    return reduce(
-        context, oriented.edges.size, Index{0}, Sum{},
-        PS_LAMBDA(Index uv)->Index {
-          expect_bases(edges, uv + kEdgesAhead, uv + 2 * kEdgesAhead);
-          Index end = edges.offsets[edges.tails[uv] + 1];
-          return uv + 1 < end ? walk_plain_base<NodeReader>(edges, uv, end, action) : 0;
-        },
-        /*cost=*/16);
-  }
+  if (oriented.method != Oriented::kHubs) return walk_without_hubs(context, oriented, action);
   const Index* plain = oriented.plain_bases.get();
   Index last = oriented.plain_bases.size - 1;
   return walk_with_hubs(
       context, graph, action, last + 1, PS_LAMBDA(Index k)->Index {
         expect_bases(edges, plain[lesser(k + kEdgesAhead, last)], plain[lesser(k + 2 * kEdgesAhead, last)]);
-        return walk_plain_base<ScatteredReader>(edges, plain[k], edges.offsets[edges.tails[plain[k]] + 1],
-                                                action);
+        Index uv = plain[k], end = edges.offsets[edges.tails[uv] + 1];
+        return walk_plain_base(edges, uv, end, ScatteredReader(edges, edges.heads[uv]), action);
       });
 }
 

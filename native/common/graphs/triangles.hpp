@@ -3,7 +3,7 @@
 // Nodes are numbered by rising degree and edges point upward, so no list is longer than sqrt(2 E), and a
 // triangle u < v < w is found once: at its base u-v, as a w on both lists. Most triangles of a skewed graph
 // have a hub as v. So the hubs on each list are also packed, 16 consecutive nodes to a word, and the bases
-// are grouped by their v. A graph without hubs is used as it is.
+// are grouped by their v. A graph without hubs, or with too little work to repay this, is used as it is.
 #pragma once
 
 #include "common/graphs/graph.hpp"
@@ -60,7 +60,8 @@ struct Oriented {
   Edges edges;
   Buffer<Node> rank, original;  // absent if the nodes keep their numbers
   enum { kShortLists, kMarks, kMerges, kHubs } method = kMerges;
-  Buffer<Index> plain_bases;  // the edges that end below the hubs
+  Buffer<uint32_t> narrow_offsets;  // for a GPU's merges, if they fit: its cache then holds twice as many
+  Buffer<Index> plain_bases;        // the edges that end below the hubs
   Node first_hub = 0;
   int mean_quads = 0;
   Buffer<Quad> quads;

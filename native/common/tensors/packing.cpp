@@ -62,17 +62,20 @@ Array keys_at(Context& context, const Axes& axes, const Index* cells, Index size
       });
 }
 
-template <class Key>
-Array cells_at(Context& context, const Axes& axes, const Key* keys, Index size) {
-  return tabulate<Index>(
-      context, size, PS_LAMBDA(Index i) {
+template <class Key, class Item>
+void fill_at(Context& context, const Axes& axes, const Key* keys, Index size, const Item* values,
+             Item* dense) {
+  for_each(
+      context, size,
+      PS_LAMBDA(Index i) {
         uint64_t key = keys[i], cell = 0;
         for (int axis = 0, shift = axes.all_bits; axis < axes.count; ++axis) {
           shift -= axes.bits[axis];
           cell = cell * axes.length[axis] + (key >> shift & ((uint64_t{1} << axes.bits[axis]) - 1));
         }
-        return Index(cell);
-      });
+        dense[cell] = values[i];
+      },
+      /*cost=*/4);
 }
 
 }  // namespace
@@ -83,9 +86,15 @@ Array keys_of_cells(Context& context, const Array& cells, const std::vector<Inde
   return pack_as(context, axes, cells.as<Index>(), cells.size);
 }
 
-Array cells_of_keys(Context& context, const Array& keys, const std::vector<Index>& lengths) {
-  return keys.dtype.bytes == 4 ? cells_at(context, axes_of(lengths), keys.as<int32_t>(), keys.size)
-                               : cells_at(context, axes_of(lengths), keys.as<int64_t>(), keys.size);
+void fill_cells(Context& context, const Array& keys, const std::vector<Index>& lengths, const Array& values,
+                const Array& dense) {
+  require(keys.size == values.size, "each key needs a value");
+  with_item(values, [&]<class Item>(Item) {
+    auto from = [&](auto* packed) {
+      fill_at(context, axes_of(lengths), packed, keys.size, values.as<Item>(), dense.as<Item>());
+    };
+    keys.dtype.bytes == 4 ? from(keys.as<int32_t>()) : from(keys.as<int64_t>());
+  });
 }
 
 void unpack_axes(Context& context, const Array& keys, const std::vector<Index>& lengths,

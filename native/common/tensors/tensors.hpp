@@ -18,9 +18,11 @@ std::tuple<Array, Index> pack_axes(Context&, const std::vector<Array>& axes,
 // Undoes pack_axes, into the int64 `coordinates`, which has one row per axis.
 void unpack_axes(Context&, const Array& keys, const std::vector<Index>& lengths, const Array& coordinates);
 
-// Between the keys of a shape of one level and its cells, which are numbered in row-major order.
+// For a shape of one level: the keys of cells that are numbered in row-major order.
 Array keys_of_cells(Context&, const Array& cells, const std::vector<Index>& lengths);
-Array cells_of_keys(Context&, const Array& keys, const std::vector<Index>& lengths);
+// Writes each value at its key's cell of `dense`, which has all cells in that order.
+void fill_cells(Context&, const Array& keys, const std::vector<Index>& lengths, const Array& values,
+                const Array& dense);
 
 // One-level keys for the cells of `a`, given that cell j of `b` has the key 2 j + 1.
 Array rank_cells(Context&, const std::vector<Array>& a, const std::vector<Array>& b);

@@ -1,0 +1,88 @@
+// The triangle walk on the GPU where v is no hub: a thread merges two lists, of which v's is at a random
+// place.
+#pragma once
+
+#include "common/graphs/triangle_walk.hpp"
+
+namespace ps {
+
+// For the long lists below the hubs. A warp's load takes a cycle per cache line, so each thread takes four
+// nodes a load.
+class ScatteredReader : public NodeReader {
+ public:
+  PS_SHARED ScatteredReader(const EdgeView& edges, Node v)
+      : NodeReader(edges, v), skip_(first % 4), whole_(lesser<Index>((edges.size & ~3) - first, kMax<int>)) {}
+
+  PS_SHARED Node at(int j, bool is_new) {
+    if (j >= whole_) return heads[j];
+    int part = (j + skip_) & 3;
+    if (is_new && (part == 0 || j == 0)) nodes_ = *reinterpret_cast<const int4*>(heads + j - part);
+    return part & 2 ? (part & 1 ? nodes_.w : nodes_.z) : (part & 1 ? nodes_.y : nodes_.x);
+  }
+
+ private:
+  int skip_, whole_;
+  int4 nodes_{};
+};
+
+// For graphs without hubs, which wait on memory. A warp stalls whenever any of its threads misses the cache,
+// so all fetch most of their lists at the same time, into shared memory.
+class StagedReader : public NodeReader {
+ public:
+  PS_SHARED StagedReader(const EdgeView& edges, Index begin, Index end)
+      : NodeReader(edges, begin, end), is_last_(end > (edges.size & ~3)) {}
+
+  PS_SHARED int load(int j) {
+    begin_ = j - int((first + j) & 3);
+    int count = lesser(size - begin_, 4 * kLoads);
+    if (is_last_) {  // whole loads would pass the end of the array
+      for (int k = j - begin_; k < count; ++k) staged(k) = heads[begin_ + k];
+      return begin_ + count;
+    }
+    int4 nodes[kLoads] = {};
+    PS_UNROLL
+    for (int k = 0; k < kLoads; ++k) {
+      if (4 * k < count)
+        nodes[k] = PS_GPU_ELSE(__ldcs(reinterpret_cast<const int4*>(heads + begin_) + k), {});
+    }
+    PS_UNROLL
+    for (int k = 0; k < kLoads; ++k) {
+      if (4 * k < count)
+        staged(4 * k) = nodes[k].x, staged(4 * k + 1) = nodes[k].y, staged(4 * k + 2) = nodes[k].z,
+                   staged(4 * k + 3) = nodes[k].w;
+    }
+    return begin_ + count;
+  }
+  PS_SHARED Node at(int j, bool /*is_new*/) { return staged(j - begin_); }
+
+ private:
+  static constexpr int kLoads = 6;
+
+  PS_SHARED static Node& staged(int k) {
+    PS_GPU_ELSE(__shared__, static) Node nodes[4 * kLoads][kThreads];
+    return nodes[k][PS_GPU_ELSE(threadIdx.x, 0)];
+  }
+
+  bool is_last_;
+  int begin_ = 0;
+};
+
+template <class Offset, class A>
+Index walk_staged(Context& context, EdgeView edges, const Offset* offsets, A action) {
+  return reduce(
+      context, edges.size, Index{0}, Sum{}, PS_LAMBDA(Index uv)->Index {
+        Index end = offsets[PS_GPU_ELSE(__ldcs(edges.tails + uv), 0) + 1];
+        if (uv + 1 == end) return 0;
+        Node v = edges.heads[uv];
+        return walk_plain_base(edges, uv, end, StagedReader(edges, offsets[v], offsets[v + 1]), action);
+      });
+}
+
+template <class A>
+Index walk_without_hubs(Context& context, const Oriented& oriented, const A& action) {
+  EdgeView edges = oriented.edges.view();
+  return oriented.narrow_offsets.present ? walk_staged(context, edges, oriented.narrow_offsets.get(), action)
+                                         : walk_staged(context, edges, edges.offsets, action);
+}
+
+}  // namespace ps
