@@ -65,7 +65,7 @@ def _on_graph(
         outcome.facts |= {"nodes": graph.num_nodes, "edges": graph.num_edges, "device": device}
         command(arguments, outcome, graph, edges.first_number)
 
-    run_on_device(arguments.device, edges.src, work)
+    run_on_device(arguments.device, edges.src, edges.dst, work)
 
 
 def _labels(graph: "ps.Graph", first_number: int, nodes: Any) -> Any:

@@ -1,5 +1,6 @@
-"""Choosing the device that a command on a graph works on."""
+"""Choosing the device that a command works on."""
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -8,7 +9,8 @@ import numpy as np
 from pysetops import _backends
 from pysetops._places import Array
 
-# A CPU needs as long for this many edges of a mesh as it takes to load the library and start CUDA.
+# A CPU needs as long for this many edges of a mesh as it takes to load the library and start CUDA. Memory bounds
+# that, so it differs little between 2 threads and 16.
 _GPU_EDGES = {"cupy": 120_000_000, "torch": 500_000_000}
 _COST_WITH_HUBS = 3  # of an edge, against one of a mesh
 _SAMPLE, _HUB_COPIES = 2**14, 4
@@ -19,20 +21,25 @@ def _has_hubs(ends: Array) -> bool:
     return bool(np.unique(sample, return_counts=True)[1].max() >= _HUB_COPIES)
 
 
-def gpu_pays(ends: Array) -> bool:
-    """Whether the GPU would finish first, its start included, on edges that have these ends on one side."""
+def gpu_pays(src: Array, dst: Array) -> bool:
+    """Whether the GPU would finish first on these edges, its start included."""
     with suppress(RuntimeError):  # if no library is installed
         least = _GPU_EDGES[_backends.gpu_library()]
-        is_large = len(ends) >= least or (len(ends) * _COST_WITH_HUBS >= least and _has_hubs(ends))
+        is_large = len(src) >= least or (
+            len(src) * _COST_WITH_HUBS >= least and any(map(_has_hubs, (src, dst)))
+        )
         return is_large and _backends.why_no_gpu() is None
     return False
 
 
-def run_on_device(asked: str, ends: Array, work: Callable[[str], None]) -> None:
+def run_on_device(asked: str, src: Array, dst: Array, work: Callable[[str], None]) -> None:
     """Whoever did not ask for the GPU gets an answer even if it is full or busy."""
-    if asked == "auto" and gpu_pays(ends):
-        with suppress(MemoryError, RuntimeError, ImportError):
+    if asked == "auto" and gpu_pays(src, dst):
+        try:
             return work("cuda")
+        except (MemoryError, RuntimeError, ImportError) as error:
+            cause = str(error).partition("\n")[0]
+            print(f"pysetops: using the CPU, since the GPU failed: {cause}", file=sys.stderr)
     return work(plain_choice(asked))
 
 

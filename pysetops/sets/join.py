@@ -11,8 +11,9 @@ from pysetops.sets.rules import INTERSECT, LEFT_ALONE, PAIRED, POSITIONS, UNION
 _RULES = {"inner": INTERSECT, "left": LEFT_ALONE | PAIRED, "outer": UNION}
 _BYTES_PER_PAIR = 16
 _FEW_PAIRS = 10**7  # which fit any device, and so need not be counted first
-# A CPU searches for each key of `a` only if they are this few, or this many times fewer than those of `b`.
-_FEW_KEYS, _SEARCH_RATIO = 1000, 16
+# Each key of `a` is searched for if they are this few, or this many times fewer than those of `b`. More would
+# take a CPU longer than a merge, and a GPU more memory.
+_FEW_KEYS_ON_CPU, _FEW_KEYS_ON_GPU, _SEARCH_RATIO = 1000, 2**24, 16
 
 
 class Join(NamedTuple):
@@ -71,7 +72,8 @@ def _join_by_search(
     place: Place, a: Array, b: Array, keeps_unmatched: bool, descending: bool, assume_sorted: bool
 ) -> Join | None:
     """None where a merge is quicker, or has a disorder to report."""
-    if place.device == "cpu" and len(a) > _FEW_KEYS + len(b) // _SEARCH_RATIO:
+    few = _FEW_KEYS_ON_CPU if place.device == "cpu" else _FEW_KEYS_ON_GPU
+    if len(a) > few + len(b) // _SEARCH_RATIO:
         return None
     starts, runs = place.run("equal_ranges", a, b, descending, assume_sorted)
     if runs is None:

@@ -206,8 +206,16 @@ class Ragged(Container):
     def _lists(self) -> Lists:
         return Lists(self._values if self._is_typed else [], self._offsets, self._longest)
 
-    @cached_property
+    @property
     def _adopted(self) -> Lists:
+        """bfloat16 is adopted as a copy, which would miss later changes to the values."""
+        return self._adopt() if self._bfloat16 else self._view
+
+    @cached_property
+    def _view(self) -> Lists:
+        return self._adopt()
+
+    def _adopt(self) -> Lists:
         return Lists(adopt_vector(self._place, self._values, "values"), self._offsets, self._longest)
 
     @cached_property

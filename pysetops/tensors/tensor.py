@@ -134,7 +134,7 @@ class SparseTensor:
                 float(min(cells, 10**300) * self.dtype.itemsize), f"a dense array of the shape {self.shape}"
             )
         dense = place.xp.zeros(cells, dtype=self._values.dtype, **place.options)
-        if cells:  # then a shape that fits in memory has one level
+        if cells:  # a shape needs 1e14 cells to have a second level
             place.run("fill_cells", self._trie.columns[0], self.shape, self._values, dense)
         return place.give(dense.reshape(self.shape))
 

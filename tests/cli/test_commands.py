@@ -201,16 +201,18 @@ def test_help_has_an_example(run, name):
 def test_auto_takes_the_gpu_only_for_large_graphs(monkeypatch, why_no_gpu, library, edges, pays):
     monkeypatch.setattr(_backends, "why_no_gpu", lambda: why_no_gpu)
     monkeypatch.setattr(_backends, "gpu_library", lambda: library)
-    assert _device.gpu_pays(np.broadcast_to(0, edges)) == pays
+    assert _device.gpu_pays(*np.broadcast_to(0, (2, edges))) == pays
 
 
 def test_a_graph_without_hubs_stays_on_the_cpu_longer(monkeypatch):
     monkeypatch.setattr(_backends, "why_no_gpu", lambda: None)
     monkeypatch.setattr(_backends, "gpu_library", lambda: "cupy")
-    assert not _device.gpu_pays(np.arange(5 * 10**7, dtype=np.int32))
+    even = np.arange(5 * 10**7, dtype=np.int32)
+    assert not _device.gpu_pays(even, even)
+    assert _device.gpu_pays(even, np.broadcast_to(0, len(even)))
 
 
-def test_only_auto_leaves_a_full_gpu_for_the_cpu(run, monkeypatch):
+def test_only_auto_leaves_a_full_gpu_for_the_cpu(run, monkeypatch, capsys):
     build = Edges.to_graph
 
     def build_on_cpu_alone(edges, device):
@@ -220,7 +222,7 @@ def test_only_auto_leaves_a_full_gpu_for_the_cpu(run, monkeypatch):
 
     monkeypatch.setattr(Edges, "to_graph", build_on_cpu_alone)
     monkeypatch.setattr(_backends, "why_no_gpu", lambda: None)
-    monkeypatch.setattr(_device, "gpu_pays", lambda _: True)
-    facts = json.loads(run("triangles g.csv --json"))
-    assert (facts["device"], facts["triangles"]) == ("cpu", 1)
+    monkeypatch.setattr(_device, "gpu_pays", lambda *_: True)
+    assert main(["triangles", "g.csv"]) == 0
+    assert capsys.readouterr() == ("1\n", "pysetops: using the CPU, since the GPU failed: the GPU is full\n")
     assert "the GPU is full" in run("triangles g.csv --device cuda", status=1)

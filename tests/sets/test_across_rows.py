@@ -60,3 +60,11 @@ def test_a_query_checks_the_order(backend, name, rows, position):
     keys[position] = 0
     with pytest.raises(ValueError, match=f"not sorted.*row 1, position {position} "):
         getattr(ps.Ragged.from_lists([backend.put([1, 2]), backend.put(keys)]), name)(rows)
+
+
+def test_a_batch_of_bfloat16_follows_its_values(torch_backend):
+    batch = ps.Ragged(torch_backend.put([1.0, 2, 2, 3]).bfloat16(), [0, 2, 4])
+    other = ps.Ragged(torch_backend.put([9.0, 9]).bfloat16(), [0, 1, 2])
+    assert (batch.union_rows().tolist(), ps.intersect_count(batch, other).tolist()) == ([1, 2, 3], [0, 0])
+    batch.values[3] = 9
+    assert (batch.union_rows().tolist(), ps.intersect_count(batch, other).tolist()) == ([1, 2, 9], [0, 1])

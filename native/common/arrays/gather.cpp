@@ -9,7 +9,6 @@ template <class Item, class Position>
 Array take_items(Context& context, const Array& array, const Position* positions, Index count) {
   Array result = context.allocate(array.dtype, count);
   const Item* values = array.as<Item>();
-
   Item* taken = result.as<Item>();
   uint64_t size = array.size;
   for_each(

@@ -129,6 +129,7 @@ Array edge_triangles(Context& context, const Oriented& oriented) {
   uint32_t* upward = sums.get();
   const uint16_t* sides = static_cast<uint16_t*>(fours.data);
   for_each(context, packed, PS_LAMBDA(Index e) { upward[e] += sides[e]; });
+  fours = {};
   // Sorting the edges back into their first order reads memory in sequence, which a search for each does not.
   if (const Node* original = oriented.original.get()) {
     EdgeCode code(oriented.edges.nodes);

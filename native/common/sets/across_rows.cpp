@@ -7,8 +7,9 @@
 namespace ps {
 namespace {
 
-// Beyond this many keys, the tree of merges is quicker.
-constexpr Index kMostKeys = Group::kSize == 1 ? 1 << 13 : 1 << 25;
+// The tree of merges is quicker beyond this many keys, or if the rows are this many times longer than they
+// are many.
+constexpr Index kMostKeys = Group::kSize == 1 ? 1 << 13 : 1 << 25, kLengthPerRow = 1 << 15;
 
 // Whether fails(row, begin, end) holds for any run of positions in any row.
 template <class Word, class Fails>
@@ -72,7 +73,9 @@ Index rows_in(const Array& offsets, const Array& chosen) {
   return chosen.present ? chosen.size : offsets.size - 1;
 }
 
-bool are_short(Index count, Index longest) { return longest > 0 && count <= grain_or(kMostKeys) / longest; }
+bool are_short(Index count, Index longest) {
+  return longest > 0 && longest / kLengthPerRow <= count && count <= grain_or(kMostKeys) / longest;
+}
 
 }  // namespace
 

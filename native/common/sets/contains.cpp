@@ -77,6 +77,7 @@ template <class Word>
 Array look_up(Context& context, Keys<Word> keys, const Array& member_array) {
   using Unsigned = std::make_unsigned_t<Word>;
   auto members = Keys<Word>::of(member_array);
+  if (members.size == 0) return zeros<bool>(context, keys.size);
   Index turns = keys.size * Group::kSize / parallelism(context) + 1;
   if (ceil_div(members.size, Group::kSize) <= grain_or(kLongestScan) / turns)
     return scan(context, keys, members);
