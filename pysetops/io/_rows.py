@@ -21,7 +21,6 @@ from pysetops.io._arrow import compute, to_numpy
 from pysetops.io._cells import CellError, Cells, Column
 from pysetops.io._dialect import SPACES, WHOLE_LINE, Row, is_comment, split_rows
 from pysetops.io._layout import Layout
-from pysetops.io._store import ChunkStore
 from pysetops.io._streams import LineError
 from pysetops.io._text import Block, Line, Text
 
@@ -32,8 +31,7 @@ _UNIT_SEPARATOR = "\x1f"  # Arrow wants a delimiter even for whole lines
 def read_columns(text: Text, layout: Layout, columns: Sequence[Column]) -> list[list[Cells]]:
     """Consume `text`. Each column comes back as a list of chunks."""
     has_names = any(column.holds_names for column in columns)
-    parser, store = _Parser(layout, columns, has_names), ChunkStore()
-    parsed = list(map_in_threads(lambda block: [*map(store.keep, parser.parse(block))], text.blocks()))
+    parsed = list(map_in_threads(_Parser(layout, columns, has_names).parse, text.blocks()))
     return [[block[at] for block in parsed if len(block[at])] for at in range(len(columns))]
 
 
