@@ -68,14 +68,32 @@ class StagedReader : public NodeReader {
 };
 
 template <class Offset, class A>
-Index walk_staged(Context& context, EdgeView edges, const Offset* offsets, A action) {
-  return reduce(
-      context, edges.size, Index{0}, Sum{}, PS_LAMBDA(Index uv)->Index {
-        Index end = offsets[PS_GPU_ELSE(__ldcs(edges.tails + uv), 0) + 1];
-        if (uv + 1 == end) return 0;
-        Node v = edges.heads[uv];
-        return walk_plain_base(edges, uv, end, StagedReader(edges, offsets[v], offsets[v + 1]), action);
-      });
+__global__ __launch_bounds__(kThreads) void staged_kernel(EdgeView edges, const Offset* offsets,
+                                                          const __grid_constant__ A action, Index* totals) {
+  Index count = 0;
+#pragma unroll 1
+  for (Index uv = grid_thread(); uv < edges.size; uv += grid_threads()) {
+    Index end = offsets[__ldcs(edges.tails + uv) + 1];
+    if (uv + 1 == end) continue;
+    Node v = edges.heads[uv];
+    count += walk_plain_base(edges, uv, end, StagedReader(edges, offsets[v], offsets[v + 1]), action);
+  }
+  count = reduce_block(count, Sum{});
+  if (threadIdx.x == 0) totals[blockIdx.x] = count;
+}
+
+// Shared memory is taken from the first-level cache, without which the walk takes twice as long.
+inline constexpr int kStagedPercent = 57;
+
+template <class Offset, class A>
+Index walk_staged(Context& context, EdgeView edges, const Offset* offsets, const A& action) {
+  static_assert(kMostLoopBlocks * sizeof(Index) <= kReportBytes);
+  auto kernel = staged_kernel<Offset, A>;
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, kStagedPercent));
+  Index *totals = report<Index>(), blocks = blocks_for(edges.size, kMostLoopBlocks);
+  launch(context, kernel, blocks, kThreads, 0, edges, offsets, action, totals);
+  finish(context);
+  return std::accumulate(totals, totals + blocks, Index{0});
 }
 
 template <class A>
