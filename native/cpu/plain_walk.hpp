@@ -9,6 +9,20 @@ namespace ps {
 
 using ScatteredReader = NodeReader;
 
+// A merge with branches. Graphs of only short lists are mostly regular meshes, where those are predicted.
+template <class A>
+uint32_t walk_short_base(const EdgeView& edges, Index uv, Index end, const A& action) {
+  Node v = edges.heads[uv];
+  uint32_t count = 0;
+  for (Index vw = edges.offsets[v], stop = edges.offsets[v + 1], uw = uv + 1; vw < stop; ++vw) {
+    Node w = edges.heads[vw];
+    while (edges.heads[uw] < w && uw + 1 < end) ++uw;
+    if (edges.heads[uw] == w) ++count, action.top(vw, 1), action.each(uv, uw);
+  }
+  close_base(action, uv, v, count);
+  return count;
+}
+
 // A mark is 1, or the node's place on the list plus 1 where an action needs that.
 template <class A>
 using Mark = std::conditional_t<A::kEach, uint16_t, uint8_t>;

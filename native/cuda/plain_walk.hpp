@@ -6,6 +6,11 @@
 
 namespace ps {
 
+template <class A>
+PS_SHARED uint32_t walk_short_base(const EdgeView& edges, Index uv, Index end, const A& action) {
+  return walk_plain_base(edges, uv, end, NodeReader(edges, edges.heads[uv]), action);
+}
+
 // For the long lists below the hubs. A warp's load takes a cycle per cache line, so each thread takes four
 // nodes a load.
 class ScatteredReader : public NodeReader {

@@ -16,7 +16,7 @@ Index walk(Context& context, const Oriented& oriented, A action) {
         PS_LAMBDA(Index u)->Index {
           uint32_t count = 0;
           for (Index uv = edges.offsets[u], end = edges.offsets[u + 1]; uv + 1 < end; ++uv) {
-            count += walk_plain_base(edges, uv, end, NodeReader(edges, edges.heads[uv]), action);
+            count += walk_short_base(edges, uv, end, action);
           }
           return count;
         },
