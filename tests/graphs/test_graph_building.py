@@ -201,3 +201,10 @@ def test_a_sum_of_weights_never_wraps(backend, dtype, weight):
         ps.Graph(*ends, weights, duplicates="sum")
     fits = ps.Graph(*ends, backend.put([weight, weight // 4], dtype), duplicates="sum")
     assert backend.get(fits.weights).tolist() == [weight + weight // 4]
+
+
+@pytest.mark.parametrize("hub", range(1021, 1026))
+def test_a_long_list_where_two_runs_of_nodes_meet(backend, hub):
+    """A CPU finds where the lists start for 1,024 nodes at a time."""
+    g = ps.Graph(backend.put(np.full(40_000, hub)), backend.put(np.arange(2000, 42_000)))
+    backend.assert_same(g.degrees, np.bincount([hub] * 40_000 + [*range(2000, 42_000)]))

@@ -68,3 +68,9 @@ def test_a_batch_of_bfloat16_follows_its_values(torch_backend):
     assert (batch.union_rows().tolist(), ps.intersect_count(batch, other).tolist()) == ([1, 2, 3], [0, 0])
     batch.values[3] = 9
     assert (batch.union_rows().tolist(), ps.intersect_count(batch, other).tolist()) == ([1, 2, 9], [0, 1])
+
+
+def test_copies_count_across_rows(backend):
+    batch = ps.Ragged(backend.put([1, 1, 1, 2, 1, 1, 2, 2, 1, 1, 2]), backend.put([0, 4, 8, 11]))
+    backend.assert_same(batch.intersect_rows(), np.array([1, 1, 2]))
+    backend.assert_same(batch.union_rows(), np.array([1, 1, 1, 2, 2]))
