@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 import pysetops
 from pysetops._arrays import to_device
 from pysetops._places import HOST
+from pysetops._threads import map_in_threads
 from pysetops.io._arrow import compute, to_numpy
 from pysetops.io._cells import is_text
 from pysetops.io._ids import Ids, encode, settle, widened
@@ -45,13 +46,14 @@ def edges_between(ends: Sequence[Ids], weights: NDArray[Any] | None) -> Edges:
     src, dst = settle(ends, allow_fractions=False)
     if not is_text(src):
         return Edges(src, dst, weights)
-    (src, dst), names = encode([src, dst])
+    # Hashing the names is most of a read, so each column has a thread, and their few distinct names meet after.
+    sides = list(map_in_threads(encode, ([src], [dst])))
+    places, names = encode([pa.chunked_array([distinct]) for _, distinct in sides])
     order = compute().sort_indices(names)
     rank = np.empty(len(names), np.int32)
     rank[to_numpy(order)] = np.arange(len(names))
     pa.default_memory_pool().release_unused()
-    for end in (src, dst):
-        end[:] = HOST.take(rank, end)
+    src, dst = (HOST.take(rank[place], codes.pop()) for place, (codes, _) in zip(places, sides, strict=True))
     return Edges(src, dst, weights, len(names), to_numpy(names.take(order)))
 
 
