@@ -41,33 +41,31 @@ def number_nodes(place: Place, src: Any, dst: Any) -> tuple[Array, Array, Array]
 
     given = {"src": src, "dst": dst}
     (u, v), restore, _ = unify(place, {name: given[name] if len(end) else end for name, end in ends.items()})
-    if place.dtype(u) in (INT64, _INT32) and len(u) == len(v) > 0:
-        low, high = place.run("id_range", u, v)
-        if high - low < min(4 * len(u), np.iinfo(place.dtype(u)).max):
-            return _number_by_table(place, u, v, low, high)
     sides = [unique(place, ids) for ids in (u, v)]  # one at a time, which halves the peak memory
     labels = place.run("combine", UNION, KEYS, False, True, *sides, None, None)
-    return place.to_host(restore(labels)), place.run("locate", u, labels), place.run("locate", v, labels)
+    return place.to_host(restore(labels)), *_positions_among(place, labels, u, v)
 
 
-def _number_by_table(place: Place, u: Array, v: Array, low: int, high: int) -> tuple[Array, Array, Array]:
+def _positions_among(place: Place, labels: Array, u: Array, v: Array) -> tuple[Array, Array]:
+    if place.dtype(u) in (INT64, _INT32) and len(u) == len(v) > 0:
+        low, high = place.run("id_range", labels, labels)
+        if high - low < min(4 * len(u), np.iinfo(place.dtype(u)).max):
+            return _positions_by_table(place, labels, u, v, low, high)
+    return place.run("locate", u, labels), place.run("locate", v, labels)
+
+
+def _positions_by_table(
+    place: Place, labels: Array, u: Array, v: Array, low: int, high: int
+) -> tuple[Array, Array]:
     """For ids that are close together, as those of most files are."""
-    dtype = place.dtype(u)
-    first_word, last_word = ((end - int(np.iinfo(dtype).min)) // 64 for end in (low, high))
-    words = last_word - first_word + 1
-    bitmaps = [place.run("bitmap_of", ids, first_word, words) for ids in (u, v)]
-    used, count = place.run(
-        "bitmap_combine", UNION, bitmaps[0], first_word, bitmaps[1], first_word, first_word, words
-    )
-    labels = place.run("bitmap_keys", used, first_word, dtype.kind, dtype.itemsize)
-    if place.run("id_range", labels, labels) != (low, high):
-        raise ValueError("an input was changed during the call")
+    count = len(labels)
     if low == 0 and count == high + 1:
-        return place.to_host(labels), u, v
+        return u, v
     base = 0 if 0 <= low <= count else low  # a longer table is cheaper than a pass to subtract
     table = place.xp.empty(high - base + 1, dtype=place.xp.int32, **place.options)
     table[place.astype(labels, INT64) - base] = place.astype(place.arange(count), _INT32)
-    return place.to_host(labels), *(place.take(table, ids - base if base else ids) for ids in (u, v))
+    u, v = (place.take(table, ids - base if base else ids) for ids in (u, v))
+    return u, v
 
 
 def find_labels(labels: Array, wanted: Any) -> Array:

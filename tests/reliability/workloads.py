@@ -47,7 +47,16 @@ def any_order(src, dst, a, b):
 
 def sorted_sets(src, dst):
     dense, other, sparse = ps.SortedSet(src), ps.SortedSet(dst), ps.SortedSet(dst * 1001)
-    return [dense & other, dense ^ other, dense & sparse, sparse - dense, sparse | dense, 3 in dense]
+    few = ps.SortedSet(dst[:9] + 1)  # held as an array, which a union turns into a bitmap
+    return [
+        dense | few,
+        dense & other,
+        dense ^ other,
+        dense & sparse,
+        sparse - dense,
+        sparse | dense,
+        3 in dense,
+    ]
 
 
 def _tensors(cells, values, shape):
