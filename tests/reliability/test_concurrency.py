@@ -102,11 +102,12 @@ def test_data_loader_workers():
 
 
 def test_a_thread_can_sort_after_the_main_thread_has_ended():
+    """The keys are sparse, since dense ones go into a bitmap unsorted."""
     script = """import threading, numpy, pysetops
 pysetops.set_num_threads(2)
 def late():
     threading.main_thread().join()
-    print(len(pysetops.union1d(numpy.arange(10**6), [1])))
+    print(len(pysetops.union1d(1000 * numpy.arange(10**6), [1000])))
 threading.Thread(target=late).start()"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1000000\n"
 
