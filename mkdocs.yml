@@ -61,5 +61,6 @@ plugins:
             separate_signature: true
             show_bases: false
             show_root_full_path: false
-            show_root_heading: true
+            inherited_members: true
+          show_root_heading: true
             show_source: false

@@ -10,7 +10,7 @@ import pysetops as ps
 from inputs import CPU, cpu, gpu, key_pair, native, public_data, spread_keys
 from peers import sets as peers
 from peers import thrust
-from pysetops import _backends
+from pysetops import _kernels
 from race import Call
 
 SHAPES = {
@@ -123,9 +123,9 @@ def test_shape(race, device, dtype, size, shape, operation):
     ],
 )
 def test_avx2(race, device, dtype, size, operation):
-    if "avx2" not in _backends.instruction_sets():
+    if "avx2" not in _kernels.instruction_sets():
         pytest.skip("this CPU lacks AVX2")
-    with _backends.forced(isa="avx2"):
+    with _kernels.forced(isa="avx2"):
         race(operation, merging_peers(operation.__name__, device), pairs(size, dtype, device))
 
 

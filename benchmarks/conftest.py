@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import report
-from pysetops import _backends
+from pysetops import _kernels
 from race import Race
 
 ROWS = pytest.StashKey[list]()
@@ -22,7 +22,7 @@ def pytest_configure(config):
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu"):
-        reason = _backends.why_no_gpu() or (None if torch.cuda.is_available() else "PyTorch sees no GPU")
+        reason = _kernels.why_no_gpu() or (None if torch.cuda.is_available() else "PyTorch sees no GPU")
         if reason:
             pytest.skip(reason)
 
@@ -59,7 +59,7 @@ def pytest_runtest_makereport(item, call):
 
 def save(config):
     if path := config.getoption("report"):
-        path.write_text(json.dumps({"machine": _backends.describe(), "rows": config.stash[ROWS]}, indent=1))
+        path.write_text(json.dumps({"machine": _kernels.describe(), "rows": config.stash[ROWS]}, indent=1))
 
 
 def pytest_unconfigure(config):

@@ -14,7 +14,7 @@ import pytest
 import torch
 
 import pysetops as ps
-from pysetops._arrays import to_numpy
+from pysetops._keys import to_numpy
 from pysetops.graphs import generate
 
 CPU, GPU = "cpu", "cuda"

@@ -1,4 +1,4 @@
-"""The one way a call is timed. It imports only the standard library, since sortednp's Python uses it too."""
+"""The one way a call is timed. It imports only the standard library, since apart.py uses it too."""
 
 import itertools
 import operator

@@ -10,8 +10,8 @@ import numpy as np
 import scipy.sparse
 
 import pysetops as ps
-from pysetops._arrays import to_device, to_numpy
-from pysetops._backends import describe, why_no_gpu
+from pysetops._kernels import describe, why_no_gpu
+from pysetops._keys import to_device, to_numpy
 from pysetops.graphs import generate
 
 DEVICE = "cpu" if why_no_gpu() else "cuda"

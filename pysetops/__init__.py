@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from pysetops._backends import get_num_threads, set_num_threads
+from pysetops._kernels import get_num_threads, set_num_threads
+from pysetops._version import __version__ as __version__
 from pysetops.graphs.convert import as_graph
 from pysetops.graphs.graph import Graph
 from pysetops.graphs.matching import coarsen, graclus_cluster, greedy_matching
@@ -39,8 +40,6 @@ from pysetops.tensors.tensor import SparseTensor, multiply, vdot
 
 if TYPE_CHECKING:
     from pysetops.io import read_graph, read_keys, read_tensor, write_graph, write_keys, write_tensor
-
-__version__ = "0.1.0"
 
 __all__ = [
     "Graph", "Ragged", "SortedSet", "SparseTensor", "adamic_adar", "as_graph", "as_sparse_tensor",

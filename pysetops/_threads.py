@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import TypeVar
 
-from pysetops._backends import get_num_threads
+from pysetops._kernels import get_num_threads
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

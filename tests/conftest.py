@@ -10,7 +10,7 @@ import pytest
 import torch
 from hypothesis import HealthCheck, settings
 
-from pysetops._backends import forced, instruction_sets, why_no_gpu
+from pysetops._kernels import forced, instruction_sets, why_no_gpu
 
 # JAX would otherwise take most of the GPU's memory, in every worker.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -135,3 +135,16 @@ def data_dir():
     if not os.environ.get("PYSETOPS_DATA"):
         pytest.skip("PYSETOPS_DATA is not set")
     return Path(os.environ["PYSETOPS_DATA"])
+
+
+@pytest.fixture
+def geometric():
+    """PyTorch Geometric. `make test-oldest` has a PyTorch that it works with."""
+    try:
+        return pytest.importorskip("torch_geometric")
+    except AttributeError:
+        if hasattr(torch.jit, "script"):
+            raise
+        pytest.skip(
+            f"PyTorch Geometric cannot be imported with PyTorch {torch.__version__}, which lacks torch.jit.script"
+        )

@@ -1,6 +1,7 @@
 """The examples in the README and the manual give the output that they show.
 
-A page's `pycon` and `console` blocks run in order, in one empty folder. A block that needs a GPU runs alone.
+A page's `pycon` and `console` blocks run in order, in one empty folder. A block whose title says what it
+"Needs" runs alone.
 """
 
 import doctest
@@ -15,11 +16,12 @@ import pytest
 import torch
 
 import pysetops as ps
-from pysetops._backends import why_no_gpu
+from pysetops._kernels import why_no_gpu
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r"^ *```(\w*)(.*)\n((?s:.*?))^ *```$", re.MULTILINE)
+NEEDS = re.compile(r'title="Needs (.*)"')
 COMMAND_AND_OUTPUT = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 
 
@@ -27,14 +29,14 @@ class Block(NamedTuple):
     page: Path
     line: int
     language: str
-    needs_gpu: bool
+    needs: str
     text: str
 
 
 def blocks_of(page):
     text = page.read_text(encoding="utf-8")
     return [
-        Block(page, text.count("\n", 0, found.start(3)), found[1], "Needs a GPU" in found[2], found[3])
+        Block(page, text.count("\n", 0, found.start(3)), found[1], "".join(NEEDS.findall(found[2])), found[3])
         for found in FENCE.finditer(text)
     ]
 
@@ -79,16 +81,18 @@ def names(tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", sorted({block.page for block in EXAMPLES}), ids=lambda page: page.name)
 def test_page(page, names):
     for block in EXAMPLES:
-        if block.page == page and not block.needs_gpu:
+        if block.page == page and not block.needs:
             RUNNERS[block.language](block, names)
 
 
 @pytest.mark.parametrize(
     "block",
-    [pytest.param(block, id=f"{block.page.name}:{block.line}") for block in EXAMPLES if block.needs_gpu],
+    [pytest.param(block, id=f"{block.page.name}:{block.line}") for block in EXAMPLES if block.needs],
 )
-def test_gpu_example(block, names):
-    if reason := why_no_gpu() or (None if torch.cuda.is_available() else "PyTorch sees no GPU"):
+def test_example_with_needs(block, names, request):
+    if block.needs == "PyTorch Geometric":
+        request.getfixturevalue("geometric")
+    elif reason := why_no_gpu() or (None if torch.cuda.is_available() else "PyTorch sees no GPU"):
         pytest.skip(reason)
     RUNNERS[block.language](block, names)
 

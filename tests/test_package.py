@@ -12,19 +12,38 @@ import pytest
 import pysetops as ps
 
 
-def stub_of(name):
-    """The number of parameters of each function in a stub."""
-    tree = ast.parse(Path(ps.__file__).with_name(f"{name}.pyi").read_text())
-    return {node.name: len(node.args.posonlyargs) for node in tree.body if isinstance(node, ast.FunctionDef)}
+def parameters_in_stub(node):
+    """Each function's parameters, with "=" after those that have a default."""
+    found = {}
+    for function in node.body:
+        if isinstance(function, ast.FunctionDef) and function.name not in ("__init__", "import_directly"):
+            names, defaults = [arg.arg for arg in function.args.args], len(function.args.defaults)
+            found[function.name] = [name + "=" * (k >= len(names) - defaults) for k, name in enumerate(names)]
+    return found
+
+
+def parameters_in_native(owner):
+    signatures = {
+        name: re.sub(r"\[.*?\]", "", item.__doc__.partition("(")[2].partition(") ->")[0])
+        for name, item in vars(owner).items()
+        if name[0].islower() and name != "import_directly"
+    }
+    return {
+        name: [part.partition(":")[0] + "=" * (" = " in part) for part in text.split(", ") if part]
+        for name, text in signatures.items()
+    }
 
 
 @pytest.mark.parametrize("name", ["_cpu", "_cuda"])
 def test_the_stubs_describe_the_native_modules(name):
-    functions = [
-        item for item in vars(pytest.importorskip(f"pysetops.{name}")).values() if type(item) is type(len)
-    ]
-    bound = {function.__name__: len(re.findall(r"\barg\d+:", function.__doc__)) for function in functions}
-    assert bound == stub_of("_kernels") | stub_of(name)
+    module = pytest.importorskip(f"pysetops.{name}")
+    own, shared = (ast.parse(Path(ps.__file__).with_name(f"{x}.pyi").read_text()) for x in (name, "_cpu"))
+    assert parameters_in_native(module) == parameters_in_stub(own) | {"force_grain": ["grain"]}
+    for node in shared.body:
+        if isinstance(node, ast.ClassDef) and node.name == "Kernels":
+            assert parameters_in_native(module.Kernels) == parameters_in_stub(node)
+        elif isinstance(node, ast.ClassDef) and [*map(ast.unparse, node.bases)] == ["NamedTuple"]:
+            assert getattr(module, node.name).__match_args__ == tuple(field.target.id for field in node.body)
 
 
 def test_importing_loads_no_optional_library():

@@ -1,12 +1,11 @@
 """Graph libraries. A triangle peer's inputs are the edge arrays, loops and repeats included."""
 
-from functools import partial
-
 import numpy as np
 import pyarrow.csv
 import torch
 
 import pysetops as ps
+from peers import apart
 from race import Call
 
 
@@ -14,20 +13,7 @@ def _num_nodes(src, dst):
     return int(max(src.max(), dst.max())) + 1
 
 
-def _graphblas_total(transposed, src, dst):
-    import graphblas as gb
-
-    side = _num_nodes(src, dst)
-    below = gb.Matrix.from_coo(np.maximum(src, dst), np.minimum(src, dst), True, nrows=side, ncols=side)
-    below = below.select("offdiag").new()
-    closed = gb.semiring.plus_pair[gb.dtypes.INT64](below @ (below.T if transposed else below))
-    return closed.new(mask=below.S).reduce_scalar(allow_empty=False).new().value
-
-
-GRAPHBLAS_TOTAL = [
-    Call(f"graphblas {name}", partial(_graphblas_total, name == "dot"), needs="graphblas", slow=True)
-    for name in ("dot", "saxpy")
-]
+GRAPHBLAS_TOTAL = [apart("graphblas dot"), apart("graphblas saxpy")]
 
 
 def _networkit():

@@ -1,15 +1,11 @@
 import array
-import operator
 from functools import partial
-from importlib import import_module
-from pathlib import Path
 
 import numpy as np
 import torch
 
-from inputs import scratch
-from peers import output_of, path_in
-from race import Call, Program
+from peers import apart
+from race import Call
 
 
 def _searchsorted(a, b):
@@ -43,16 +39,10 @@ NUMPY_MULTISET = {
 
 
 def sortednp(operation):
-    def measure(inputs):
-        python, timer = path_in("PYSETOPS_SORTEDNP_PYTHON"), Path(__file__).parents[1] / "sortednp_timer.py"
-        saved, answer = scratch("sortednp.npz"), scratch("sortednp.npy")
-        np.savez(saved, a=[a for a, _ in inputs], b=[b for _, b in inputs])
-        return float(output_of(python, timer, operation, saved, answer)), np.load(answer)
-
-    return Program("sortednp", measure)
+    return apart(f"sortednp {operation}")
 
 
-NUMKONG = Call("numkong", operator.call, lambda a, b: (import_module("numkong").intersect, a, b))
+NUMKONG = apart("numkong")
 
 
 def bitmap(keys):

@@ -1,9 +1,9 @@
 """Each peer takes two `(coords, values, shape)` and answers with `(coords, values)` in row-major order."""
 
-import numpy as np
 import scipy.sparse
 import torch
 
+from peers import apart
 from race import Call
 
 
@@ -56,17 +56,6 @@ def _cupy_entries(matrix):
     return _in_order((matrix.row, matrix.col), matrix.data)
 
 
-def _graphblas_matrix(coords, values, shape):
-    import graphblas
-
-    return graphblas.Matrix.from_coo(*coords, values, nrows=shape[0], ncols=shape[1]).wait()
-
-
-def _graphblas_entries(matrix):
-    row, col, values = matrix.to_coo()
-    return _in_order((row, col), np.array(values))
-
-
 def _torch_from_any_order(a, b):
     return coalesced(*a) * coalesced(*b)
 
@@ -90,9 +79,7 @@ PRODUCT = {
     "scipy": Call("SciPy", lambda a, b: a * b, _each(_scipy_array), _scipy_entries),
     "torch": Call("PyTorch", lambda a, b: a * b, _each(coalesced), _nonzero_entries),
     "cupy": Call("CuPy", lambda a, b: a.multiply(b), _each(_cupy_matrix), _cupy_entries),
-    "graphblas": Call(
-        "graphblas", lambda a, b: a.ewise_mult(b).new().wait(), _each(_graphblas_matrix), _graphblas_entries
-    ),
+    "graphblas": apart("graphblas product", lambda tensors: [part for tensor in tensors for part in tensor]),
 }
 TORCH_SUM = Call("PyTorch", lambda a, b: (a + b).coalesce(), _each(coalesced), _entries)
 SCIPY_SUM = Call("SciPy", lambda a, b: a + b, _each(_scipy_array), _scipy_entries)

@@ -1,8 +1,9 @@
-// Python arrays as ps::Array and back. NumPy's are read in place, which keeps a small call under a
-// microsecond. All others arrive as DLPack capsules, which are borrowed for the call and never consumed.
+// Python's arrays as ps::Array and back: NumPy's through its C API, and all others as DLPack capsules.
 #pragma once
 
-#include <pybind11/numpy.h>
+#include <arrow/c/dlpack_abi.h>
+#include <numpy/arrayobject.h>
+#include <pybind11/pybind11.h>
 
 #include <optional>
 
@@ -18,71 +19,77 @@ inline constexpr bool kOnGpu = true;
 inline constexpr bool kOnGpu = false;
 #endif
 
-inline std::optional<Array> from_numpy(py::handle object) {
-  using Api = py::detail::npy_api;
-  if (kOnGpu || Py_TYPE(object.ptr()) != Api::get().PyArray_Type_) return {};
-  auto array = py::reinterpret_borrow<py::array>(object);
-  py::dtype dtype = array.dtype();
-  constexpr int kPlain = Api::NPY_ARRAY_C_CONTIGUOUS_ | Api::NPY_ARRAY_ALIGNED_;
-  char kind = dtype.kind() == 'm' ? 'M' : dtype.kind();
-  int bytes = dtype.itemsize();
-  bool known =
-      std::string_view("biufcM").find(kind) != std::string_view::npos && bytes <= (kind == 'c' ? 16 : 8);
-  if (!known || array.ndim() != 1 || (array.flags() & kPlain) != kPlain || dtype.byteorder() == '>')
-    return {};
-  return Array{
-      const_cast<void*>(array.data()), array.shape(0), {Kind(kind), bytes, dtype.ptr()}, true, nullptr};
+inline py::object steal_or_throw(PyObject* object) {
+  if (!object) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(object);
 }
 
-// The layouts that the DLPack specification gives.
-struct DLTensor {
-  void* data;
-  int32_t device_type, device_id, ndim;
-  uint8_t type_code, type_bits;
-  uint16_t type_lanes;
-  int64_t *shape, *strides;
-  uint64_t byte_offset;
-};
-struct DLVersioned {
-  uint32_t major, minor;
-  void *manager, *deleter;
-  uint64_t flags;
-  DLTensor tensor;
-};
+inline PyArrayObject* as_numpy(py::handle object) { return reinterpret_cast<PyArrayObject*>(object.ptr()); }
 
-inline std::optional<Array> from_dlpack(py::handle object) {
-  const DLTensor* tensor;
-  if (PyCapsule_IsValid(object.ptr(), "dltensor")) {
-    tensor = static_cast<DLTensor*>(PyCapsule_GetPointer(object.ptr(), "dltensor"));
-  } else if (PyCapsule_IsValid(object.ptr(), "dltensor_versioned")) {
-    auto* versioned = static_cast<DLVersioned*>(PyCapsule_GetPointer(object.ptr(), "dltensor_versioned"));
-    require(versioned->major == 1, "unsupported DLPack version");
-    tensor = &versioned->tensor;
-  } else {
+// A new reference.
+inline PyArray_Descr* numpy_dtype(DType dtype) {
+  constexpr int kSigned[] = {NPY_INT8, NPY_INT16, NPY_INT32, NPY_INT64},
+                kUnsigned[] = {NPY_UINT8, NPY_UINT16, NPY_UINT32, NPY_UINT64};
+  switch (dtype.kind) {
+    case Kind::Time:
+      return reinterpret_cast<PyArray_Descr*>(Py_NewRef(static_cast<PyObject*>(dtype.descriptor)));
+    case Kind::Bool:
+      return PyArray_DescrFromType(NPY_BOOL);
+    case Kind::Float:
+      return PyArray_DescrFromType(dtype.bytes == 2 ? NPY_HALF : dtype.bytes == 4 ? NPY_FLOAT : NPY_DOUBLE);
+    case Kind::Complex:
+      return PyArray_DescrFromType(dtype.bytes == 8 ? NPY_CFLOAT : NPY_CDOUBLE);
+    default:
+      return PyArray_DescrFromType(
+          (dtype.kind == Kind::Int ? kSigned : kUnsigned)[bit_width(dtype.bytes - 1)]);
+  }
+}
+
+// A vector that owns new memory, or that views `data` if that is given.
+inline py::object new_numpy(DType dtype, npy_intp size, void* data = nullptr) {
+  return steal_or_throw(PyArray_NewFromDescr(&PyArray_Type, numpy_dtype(dtype), 1, &size, nullptr, data,
+                                             data ? NPY_ARRAY_CARRAY : 0, nullptr));
+}
+
+// Nothing for a dtype that another package has added to NumPy, such as a float of 8 bits.
+inline std::optional<DType> dtype_of(PyArray_Descr* descriptor) {
+  int number = descriptor->type_num;
+  if (PyTypeNum_ISDATETIME(number)) return DType{Kind::Time, 8, descriptor};
+  if (!PyTypeNum_ISNUMBER(number) || PyTypeNum_ISEXTENDED(number) || number == NPY_LONGDOUBLE ||
+      number == NPY_CLONGDOUBLE) {
     return {};
   }
-  constexpr int kCpu = 1, kCuda = 2, kPinned = 3, kCudaManaged = 13;
-  constexpr char kKinds[] = "iuf??cb";
-  int type = tensor->device_type;
-  bool is_here = kOnGpu ? type == kCuda || type == kCudaManaged : type == kCpu || type == kPinned;
-  bool known = tensor->type_lanes == 1 && tensor->type_code < 7 && kKinds[tensor->type_code] != '?';
-  if (!is_here || !known || tensor->ndim != 1) return {};
-  if (tensor->strides && tensor->strides[0] != 1 && tensor->shape[0] > 1) return {};
-  Array array{static_cast<char*>(tensor->data) + tensor->byte_offset,
-              tensor->shape[0],
-              {Kind(kKinds[tensor->type_code]), tensor->type_bits / 8},
-              true,
-              nullptr};
-  require(reinterpret_cast<uintptr_t>(array.data) % clamped(array.dtype.bytes, 1, 8) == 0,
-          "an array is not aligned");
-  return array;
+  return DType{Kind(descriptor->kind), int(PyDataType_ELSIZE(descriptor)), descriptor};
 }
 
-// Nothing unless the array is one-dimensional, contiguous, in native byte order, and on this back end's
-// device.
-inline std::optional<Array> plain_array(py::handle object) {
-  std::optional<Array> array = from_numpy(object);
-  return array ? array : from_dlpack(object);
+// Nothing unless the object is a contiguous, aligned vector in native byte order.
+inline std::optional<Array> from_numpy(py::handle object) {
+  if (!PyArray_CheckExact(object.ptr())) return {};
+  PyArrayObject* array = as_numpy(object);
+  std::optional<DType> dtype = dtype_of(PyArray_DESCR(array));
+  if (!dtype || PyArray_NDIM(array) != 1 || !PyArray_ISCARRAY_RO(array)) return {};
+  return Array{PyArray_DATA(array), PyArray_DIM(array, 0), *dtype, true, nullptr};
+}
+
+// The capsule is only borrowed, so its own destructor frees it. Null for any other object.
+inline const DLTensor* tensor_in(py::handle capsule) {
+  if (!PyCapsule_IsValid(capsule.ptr(), "dltensor")) return nullptr;
+  return &static_cast<DLManagedTensor*>(PyCapsule_GetPointer(capsule.ptr(), "dltensor"))->dl_tensor;
+}
+
+inline bool is_on_gpu(const DLTensor& tensor) {
+  return tensor.device.device_type == kDLCUDA || tensor.device.device_type == kDLCUDAManaged;
+}
+
+// Nothing unless the tensor is a contiguous, aligned vector of a dtype that NumPy has too.
+inline std::optional<Array> from_dlpack(const DLTensor& tensor) {
+  constexpr std::string_view kKindOfCode = "iuf??cb";
+  auto [code, bits, lanes] = tensor.dtype;
+  if (lanes != 1 || bits < 8 || code >= kKindOfCode.size() || kKindOfCode[code] == '?') return {};
+  if (tensor.ndim != 1 || (tensor.strides && tensor.strides[0] != 1 && tensor.shape[0] > 1)) return {};
+  char* data = static_cast<char*>(tensor.data) + tensor.byte_offset;
+  if (reinterpret_cast<uintptr_t>(data) % min(bits / 8, 8) || (!data && tensor.shape[0])) return {};
+  return Array{data, tensor.shape[0], {Kind(kKindOfCode[code]), bits / 8}, true, nullptr};
 }
 
 inline py::handle object_of(const Array& array) {
@@ -90,28 +97,17 @@ inline py::handle object_of(const Array& array) {
 }
 
 inline Array owned(py::object object, void* data, Index size, DType dtype) {
-  return {data, size, dtype, true, {object.release().ptr(), [](void* held) {
-                                      Py_DECREF(static_cast<PyObject*>(held));
-                                    }}};
+  auto release = [](void* held) { Py_DECREF(static_cast<PyObject*>(held)); };
+  return {data, size, dtype, true, {object.release().ptr(), release}};
 }
 
 }  // namespace ps
 
-namespace pybind11::detail {
-
+// For results only. Arguments need the call's context, and are viewed by bindings/kernel.hpp.
 template <>
-struct type_caster<ps::Array> {
-  PYBIND11_TYPE_CASTER(ps::Array, const_name("Any"));
-
-  bool load(handle object, bool) {
-    if (object.is_none()) return true;
-    std::optional<ps::Array> array = ps::plain_array(object);
-    if (array) value = *array;
-    return array.has_value();
-  }
+struct pybind11::detail::type_caster<ps::Array> {
+  static constexpr auto name = const_name("Array");
   static handle cast(const ps::Array& array, return_value_policy, handle) {
     return ps::object_of(array).inc_ref();
   }
 };
-
-}  // namespace pybind11::detail

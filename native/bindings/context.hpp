@@ -1,5 +1,5 @@
 // The context of one call from Python. Memory comes from NumPy on the CPU, and on the GPU from the library of
-// the caller's arrays, through the `place` of pysetops._places.
+// the caller's arrays.
 #pragma once
 
 #include <unistd.h>
@@ -10,40 +10,69 @@
 
 namespace ps {
 
+// What Python knows as `Kernels`. On a GPU it holds the methods of a pysetops._adapters.GpuArrays.
+struct Kernels {
+  int device = 0;
+  py::object dlpack, stream, allocate, shrink;
+
+  explicit Kernels(py::handle arrays) {
+    if (!kOnGpu) return;
+    device = arrays.attr("gpu").cast<int>();
+    dlpack = arrays.attr("dlpack");
+    stream = arrays.attr("stream_handle");
+    allocate = arrays.attr("allocate");
+    shrink = arrays.attr("shrink");
+  }
+};
+
 class PythonContext final : public Context {
  public:
-  explicit PythonContext(py::handle place) : place_(place) {
+  explicit PythonContext(const Kernels& kernels) : kernels_(kernels) {
+    if (!kOnGpu) return;
+    device = kernels.device;
+    stream = reinterpret_cast<void*>(kernels.stream().cast<uintptr_t>());
+  }
+
+  // An argument, which the caller keeps alive. None gives an array that is not present.
+  Array view(py::handle object) const {
+    if (object.is_none()) return {};
+    std::optional<Array> array;
     if (kOnGpu) {
-      auto [index, handle] = place.attr("device_and_stream")().cast<std::pair<int, uintptr_t>>();
-      device = index, stream = reinterpret_cast<void*>(handle);
+      py::object capsule = kernels_.dlpack(object);
+      const DLTensor* tensor = tensor_in(capsule);
+      if (tensor && is_on_gpu(*tensor)) array = from_dlpack(*tensor);
+    } else {
+      array = from_numpy(object);
     }
+    if (!array)
+      throw py::type_error("a kernel takes contiguous, aligned vectors of numbers on its own device");
+    return *array;
   }
 
   Array allocate(DType dtype, Index size) override {
-    if (kOnGpu) return adopt(place_.attr("allocate")(size, char(dtype.kind), dtype.bytes), size, dtype);
-    auto& api = py::detail::npy_api::get();
-    Py_intptr_t shape = size;
-    PyObject* descriptor = dtype.kind == Kind::Time ? Py_NewRef(static_cast<PyObject*>(dtype.descriptor))
-                                                    : api.PyArray_DescrFromType_(numpy_type(dtype));
-    auto array = py::reinterpret_steal<py::array>(
-        api.PyArray_NewFromDescr_(api.PyArray_Type_, descriptor, 1, &shape, nullptr, nullptr, 0, nullptr));
-    if (!array) throw py::error_already_set();
-    return owned(array, array.mutable_data(), size, dtype);
+    if (kOnGpu) return on_gpu(kernels_.allocate(size, char(dtype.kind), dtype.bytes), size, dtype);
+    return on_host(new_numpy(dtype, size), dtype);
   }
 
   Array shrink(Array array, Index size) override {
     if (size == array.size) return array;
-    if (kOnGpu) return adopt(place_.attr("shrink")(object_of(array), size), size, array.dtype);
+    if (kOnGpu) return on_gpu(kernels_.shrink(object_of(array), size), size, array.dtype);
     if (size >= kLongCopy && 2 * size >= array.size)
-      return owned(object_of(array)[py::slice(0, size, 1)], array.data, size, array.dtype);
+      return on_host(object_of(array)[py::slice(0, size, 1)], array.dtype);
     if (array.size * array.dtype.bytes < kAlwaysMappedBytes) {
       Array exact = allocate(array.dtype, size);
       std::memcpy(exact.data, array.data, size * array.dtype.bytes);
       return exact;
     }
-    auto resized = py::reinterpret_borrow<py::array>(object_of(array));
-    resized.resize({size}, /*refcheck=*/false);
-    return owned(resized, resized.mutable_data(), size, array.dtype);
+    npy_intp length = size;
+    PyArray_Dims shape{&length, 1};
+    steal_or_throw(PyArray_Resize(as_numpy(object_of(array)), &shape, /*refcheck=*/0, NPY_CORDER));
+    return on_host(py::reinterpret_borrow<py::object>(object_of(array)), array.dtype);
+  }
+
+  SortFunction numpy_sort(DType dtype) override {
+    py::object descriptor = steal_or_throw(reinterpret_cast<PyObject*>(numpy_dtype(dtype)));
+    return PyDataType_GetArrFuncs(reinterpret_cast<PyArray_Descr*>(descriptor.ptr()))->sort[NPY_QUICKSORT];
   }
 
   void unlock() override { thread_ = PyEval_SaveThread(); }
@@ -72,27 +101,19 @@ class PythonContext final : public Context {
   // Copying is far cheaper than those page faults.
   static constexpr Index kAlwaysMappedBytes = 32 << 20;
 
-  static Array adopt(const py::tuple& array_and_address, Index size, DType dtype) {
-    return owned(array_and_address[0], reinterpret_cast<void*>(array_and_address[1].cast<uintptr_t>()), size,
-                 dtype);
+  static Array on_host(py::object object, DType dtype) {
+    PyArrayObject* array = as_numpy(object);
+    return owned(std::move(object), PyArray_DATA(array), PyArray_DIM(array, 0), dtype);
   }
 
-  static int numpy_type(DType dtype) {
-    using Api = py::detail::npy_api;
-    constexpr int kHalf = 23, kSigned[] = {Api::NPY_INT8_, Api::NPY_INT16_, Api::NPY_INT32_, Api::NPY_INT64_};
-    switch (dtype.kind) {
-      case Kind::Bool:
-        return Api::NPY_BOOL_;
-      case Kind::Float:
-        return dtype.bytes == 2 ? kHalf : dtype.bytes == 4 ? Api::NPY_FLOAT_ : Api::NPY_DOUBLE_;
-      case Kind::Complex:
-        return dtype.bytes == 8 ? Api::NPY_CFLOAT_ : Api::NPY_CDOUBLE_;
-      default:
-        return kSigned[bit_width(dtype.bytes - 1)] + (dtype.kind == Kind::UInt);
-    }
+  static Array on_gpu(const py::tuple& array_and_address, Index size, DType dtype) {
+    void* address = reinterpret_cast<void*>(array_and_address[1].cast<uintptr_t>());
+    if (size && !address)
+      throw py::type_error("new arrays have no memory here, as when a function is traced");
+    return owned(array_and_address[0], address, size, dtype);
   }
 
-  py::handle place_;
+  const Kernels& kernels_;
   PyThreadState* thread_ = nullptr;
 };
 

@@ -13,7 +13,8 @@ void set_instruction_set(int isa);
 }  // namespace ps::cpu
 
 namespace ps::gpu {
-// Throws if there is no device that this build can use.
-std::string device_name();
-Index device_memory(Context&);
+// Touches no device. Throws if there is none, or no driver.
+int count_devices();
+// Throws if this build has no code for the device.
+std::string device_name(int device);
 }  // namespace ps::gpu

@@ -1,144 +1,145 @@
-// The bindings of both pysetops._cpu and pysetops._cuda. Every kernel takes the place of its arrays first.
-#include <pybind11/stl.h>
-
-#include "backend.hpp"
-#include "bindings/context.hpp"
+// The bindings of both pysetops._cpu and pysetops._cuda. pysetops/_cpu.pyi gives their types, and the headers
+// in native/common say what each kernel does.
 #include "bindings/device.hpp"
+#include "bindings/fast_path.hpp"
+#include "bindings/kernel.hpp"
 #include "common/arrays/pairings.hpp"
 #include "common/graphs/triangles.hpp"
 #include "common/sets/sets.hpp"
 #include "common/tensors/tensors.hpp"
 
 namespace ps {
+
+using namespace py::literals;
+
+template <>
+struct Parameter<Bitmap> {
+  using Python = const py::tuple&;
+  static Bitmap from(PythonContext& context, Python bitmap) {
+    return {context.view(bitmap[0]), bitmap[1].cast<Index>()};
+  }
+};
+
+template <>
+struct Parameter<CsrArrays> {
+  using Python = const py::tuple&;
+  static CsrArrays from(PythonContext& context, Python csr) {
+    return {context.view(csr[0]), context.view(csr[1]), csr[2].cast<Index>(), context.view(csr[3])};
+  }
+};
+
+template <>
+struct Parameter<Pairings> {
+  using Python = const py::tuple&;
+  static Pairings from(PythonContext& context, Python pairings) {
+    auto side = [&](const py::tuple& runs) {
+      return RunArrays{context.view(runs[0]), context.view(runs[1]), context.view(runs[2])};
+    };
+    return {side(pairings[0]), side(pairings[1]), pairings[2].cast<Index>(), pairings[3].cast<bool>()};
+  }
+};
+
 namespace {
 
-template <class Result, class... Arguments>
-void def_kernel(py::module_& module, const char* name, Result (*kernel)(Context&, Arguments...)) {
-  module.def(name, [kernel](py::handle place, Arguments... arguments) {
-    PythonContext context(place);
-    CallScope scope(context);
-    return kernel(context, arguments...);
-  });
+Request request_of(int rule, OutputMode mode, bool descending, bool assume_sorted) {
+  require(rule > 0 && rule < 16 && mode >= OutputMode::Count && mode <= OutputMode::Differences,
+          "unknown operation");
+  return {Rule{rule}, mode, descending, !assume_sorted};
 }
 
-// None for unsorted keys. Else a count, keys, (keys, left, right) or (keys, values); a batch's rows come
-// first.
-py::object to_python(const Combined& result, Want want) {
-  if (result.unsorted) return py::none();
-  if (want == Want::Count) return result.rows.present ? py::cast(result.rows) : py::int_(result.count);
-  py::object wanted = want == Want::Keys        ? py::cast(result.keys)
-                      : want == Want::Positions ? py::make_tuple(result.keys, result.left, result.right)
-                                                : py::object(py::make_tuple(result.keys, result.values));
-  return result.rows.present ? py::make_tuple(result.rows, wanted) : wanted;
+MergeResult checked(MergeResult result) {
+  if (result.unsorted) throw UnsortedError();
+  return result;
 }
 
-Request request_of(int rule, int want, bool descending, bool assume_sorted) {
-  require(rule > 0 && rule < 16 && want >= 0 && want <= int(Want::Differences), "unknown operation");
-  return {Rule{rule}, Want(want), descending, !assume_sorted};
-}
-
-// All of a call on two plain arrays of one dtype. None if they are anything else, or unsorted.
-py::object combine_plain(py::handle place, int rule, int want, py::handle a, py::handle b,
-                         py::handle descending, py::handle assume_sorted) {
-  std::optional<Array> left = plain_array(a), right = plain_array(b);
-  if (!left || !right || left->dtype != right->dtype || left->dtype.kind == Kind::Time ||
-      left->dtype.kind == Kind::Complex || !PyBool_Check(descending.ptr()) ||
-      !PyBool_Check(assume_sorted.ptr())) {
-    return py::none();
+template <OutputMode kMode>
+auto combine_for(Context& context, int rule, const Array& a, const Array& b, bool descending,
+                 bool assume_sorted) {
+  MergeResult result =
+      checked(combine(context, request_of(rule, kMode, descending, assume_sorted), a, b, {}, {}));
+  if constexpr (kMode == OutputMode::Count) {
+    return result.count;
+  } else if constexpr (kMode == OutputMode::Keys) {
+    return result.keys;
+  } else {
+    return std::tuple(result.keys, result.left, result.right);
   }
-  PythonContext context(place);
-  CallScope scope(context);
-  Request request = request_of(rule, want, descending.ptr() == Py_True, assume_sorted.ptr() == Py_True);
-  return to_python(combine(context, request, *left, *right, {}, {}), request.want);
 }
 
-void def_sets(py::module_& module) {
-  module.def("combine_plain", combine_plain);
-  def_kernel(
-      module, "combine",
-      +[](Context& context, int rule, int want, bool descending, bool assume_sorted, const Array& a,
-          const Array& b, const Array& a_values, const Array& b_values) {
-        return to_python(
-            combine(context, request_of(rule, want, descending, assume_sorted), a, b, a_values, b_values),
-            Want(want));
-      });
-  def_kernel(
-      module, "combine_rows",
-      +[](Context& context, int rule, int want, bool descending, bool assume_sorted, const Array& a,
-          const Array& a_offsets, const Array& a_chosen, const Array& b, const Array& b_offsets,
-          const Array& b_chosen, Index longest) {
-        Request request = request_of(rule, want, descending, assume_sorted);
-        return to_python(
-            combine_rows(context, request, a, a_offsets, a_chosen, b, b_offsets, b_chosen, longest),
-            request.want);
-      });
-  def_kernel(module, "intersect_short_rows", intersect_short_rows);
-  def_kernel(module, "keys_of_short_sets", keys_of_short_sets);
-  def_kernel(module, "equal_ranges", equal_ranges);
-  def_kernel(module, "locate", locate);
-  def_kernel(module, "contains", contains);
-  def_kernel(module, "bitmap_of", bitmap_of);
-  def_kernel(module, "bitmap_size", bitmap_size);
-  def_kernel(module, "dense_bitmap", dense_bitmap);
-  def_kernel(
-      module, "bitmap_keys",
-      +[](Context& context, const Array& words, Index first_word, char kind, int bytes) {
-        return bitmap_keys(context, {words, first_word}, {Kind(kind), bytes});
-      });
-  def_kernel(
-      module, "bitmap_filter",
-      +[](Context& context, const Array& keys, const Array& words, Index first_word, bool present) {
-        return bitmap_filter(context, keys, {words, first_word}, present);
-      });
-  def_kernel(
-      module, "bitmap_combine",
-      +[](Context& context, int rule, const Array& a, Index a_first, const Array& b, Index b_first,
-          Index first_word, Index words) {
-        return bitmap_combine(context, rule, {a, a_first}, {b, b_first}, first_word, words);
-      });
+auto combine_values(Context& context, int rule, OutputMode mode, const Array& a, const Array& b,
+                    const Array& a_values, const Array& b_values) {
+  MergeResult result = combine(context, request_of(rule, mode, false, true), a, b, a_values, b_values);
+  return std::tuple(result.keys, result.values);
 }
 
-void def_arrays(py::module_& module) {
-  def_kernel(module, "finish", finish);
-  def_kernel(module, "first_disorder", first_disorder);
-  def_kernel(module, "id_range", id_range);
-  def_kernel(module, "take", take);
-  def_kernel(module, "keep_where", keep_where);
-  def_kernel(module, "segment_ids", segment_ids);
-  def_kernel(module, "sort_order", sort_order);
-  def_kernel(module, "sort_keys", sort_keys);
-  def_kernel(module, "run_starts", run_starts);
-  def_kernel(module, "distinct", distinct);
-  def_kernel(
-      module, "reduce_runs", +[](Context& context, const Array& values, const Array& starts, int reduction) {
-        return reduce_runs(context, values, starts, Reduction(reduction));
-      });
+auto combine_batches(Context& context, int rule, OutputMode mode, const CsrArrays& a, const CsrArrays& b,
+                     bool descending, bool assume_sorted) {
+  MergeResult result =
+      checked(combine_rows(context, request_of(rule, mode, descending, assume_sorted), a, b));
+  return std::tuple(result.rows, result.keys, result.left, result.right);
 }
 
-template <class Result, class... Arguments>
-void def_on_pairings(py::module_& module, const char* name,
-                     Result (*kernel)(Context&, const Pairings&, Arguments...)) {
-  module.def(name, [kernel](py::handle place, RunArrays left, RunArrays right, Index blocks,
-                            bool keeps_unmatched, Arguments... arguments) {
-    PythonContext context(place);
-    CallScope scope(context);
-    return kernel(context, {left, right, blocks, keeps_unmatched}, arguments...);
-  });
+void def_merges(py::module_& module, py::class_<Kernels>& kernels) {
+  auto descending = "descending"_a = false, assume_sorted = "assume_sorted"_a = true;
+  def_kernel(kernels, "combine", combine_for<OutputMode::Keys>, "rule"_a, "a"_a, "b"_a, descending,
+             assume_sorted);
+  def_kernel(kernels, "combine_count", combine_for<OutputMode::Count>, "rule"_a, "a"_a, "b"_a, descending,
+             assume_sorted);
+  def_kernel(kernels, "combine_indices", Record(module, "pysetops.Merged", {"keys", "left", "right"}),
+             combine_for<OutputMode::Positions>, "rule"_a, "a"_a, "b"_a, descending, assume_sorted);
+  def_kernel(kernels, "combine_values", Record(module, "pysetops.MergedValues", {"keys", "values"}),
+             combine_values, "rule"_a, "mode"_a, "a"_a, "b"_a, "a_values"_a, "b_values"_a);
+  def_kernel(kernels, "combine_rows",
+             Record(module, "pysetops.MergedRows", {"rows", "keys", "left", "right"}), combine_batches,
+             "rule"_a, "mode"_a, "a"_a, "b"_a, descending, assume_sorted);
+  def_kernel(kernels, "intersect_short_rows", intersect_short_rows, "rows"_a, "descending"_a);
+  def_kernel(kernels, "union_short_rows", union_short_rows, "rows"_a);
+  def_kernel(kernels, "equal_ranges", Record(module, "pysetops.Ranges", {"starts", "runs"}), equal_ranges,
+             "a"_a, "b"_a, descending, assume_sorted);
 }
 
-void def_pairings(py::module_& module) {
-  def_on_pairings(module, "count_pairings", count_pairings);
-  def_on_pairings(module, "pairing_positions", pairing_positions);
-  def_on_pairings(module, "pairing_products", pairing_products);
+void def_sets(py::module_& module, py::class_<Kernels>& kernels) {
+  def_kernel(kernels, "locate", locate, "keys"_a, "among"_a);
+  def_kernel(kernels, "contains", contains, "keys"_a, "members"_a);
+  def_kernel(kernels, "unique", unique, "keys"_a, "more"_a = py::none());
+  Record bitmap(module, "pysetops.Bitmap", {"words", "first_word"});
+  def_kernel(kernels, "bitmap_of", bitmap, bitmap_of, "keys"_a, "first_word"_a, "words"_a);
+  def_kernel(kernels, "dense_bitmap", bitmap, dense_bitmap, "keys"_a);
+  def_kernel(kernels, "bitmap_combine", bitmap, bitmap_combine, "rule"_a, "a"_a, "b"_a, "first_word"_a,
+             "words"_a);
+  def_kernel(kernels, "bitmap_size", bitmap_size, "bitmap"_a);
+  def_kernel(kernels, "bitmap_keys", bitmap_keys, "bitmap"_a, "dtype"_a);
+  def_kernel(kernels, "bitmap_filter", bitmap_filter, "keys"_a, "bitmap"_a, "present"_a);
 }
 
-void def_tensors(py::module_& module) {
-  def_kernel(module, "pack_axes", pack_axes);
-  def_kernel(module, "unpack_axes", unpack_axes);
-  def_kernel(module, "keys_of_cells", keys_of_cells);
-  def_kernel(module, "fill_cells", fill_cells);
-  def_kernel(module, "rank_cells", rank_cells);
-  def_kernel(module, "shared_cells", shared_cells);
+void def_arrays(py::module_& module, py::class_<Kernels>& kernels) {
+  def_kernel(kernels, "finish", finish);
+  def_kernel(kernels, "is_sorted_until", is_sorted_until, "keys"_a, "offsets"_a = py::none(),
+             "descending"_a = false);
+  def_kernel(kernels, "id_range", Record(module, "pysetops.Range", {"low", "high"}), id_range, "ids"_a,
+             "more"_a = py::none());
+  def_kernel(kernels, "take", take, "values"_a, "positions"_a);
+  def_kernel(kernels, "keep_where", keep_where, "values"_a, "mask"_a, "wanted"_a = true);
+  def_kernel(kernels, "segment_ids", segment_ids, "offsets"_a, "total"_a);
+  def_kernel(kernels, "sort_order", sort_order, "keys"_a);
+  def_kernel(kernels, "run_starts", run_starts, "keys"_a, "offsets"_a = py::none());
+  def_kernel(kernels, "reduce_runs", reduce_runs, "values"_a, "starts"_a, "reduction"_a);
+  def_kernel(kernels, "count_pairings", count_pairings, "pairings"_a);
+  def_kernel(kernels, "pairing_positions", Record(module, "pysetops.Pairs", {"offsets", "left", "right"}),
+             pairing_positions, "pairings"_a);
+  def_kernel(kernels, "pairing_products", Record(module, "pysetops.Products", {"keys", "values"}),
+             pairing_products, "pairings"_a, "a"_a, "b"_a, "a_values"_a, "b_values"_a);
+}
+
+void def_tensors(py::module_& module, py::class_<Kernels>& kernels) {
+  def_kernel(kernels, "pack_axes", Record(module, "pysetops.Packed", {"keys", "outside"}), pack_axes,
+             "axes"_a, "lengths"_a, "narrow"_a);
+  def_kernel(kernels, "unpack_axes", unpack_axes, "keys"_a, "lengths"_a, "coordinates"_a);
+  def_kernel(kernels, "keys_of_cells", keys_of_cells, "cells"_a, "lengths"_a);
+  def_kernel(kernels, "fill_cells", fill_cells, "keys"_a, "lengths"_a, "values"_a, "dense"_a);
+  def_kernel(kernels, "rank_cells", rank_cells, "a"_a, "b"_a);
+  def_kernel(kernels, "shared_cells", Record(module, "pysetops.Positions", {"left", "right"}), shared_cells,
+             "ranks"_a);
 }
 
 template <class Class, class Get>
@@ -146,7 +147,7 @@ void def_array(py::class_<Class>& bound, const char* name, Get get) {
   bound.def_property_readonly(name, [get](const Class& object) -> Array { return get(object); });
 }
 
-void def_graphs(py::module_& module) {
+void def_graphs(py::module_& module, py::class_<Kernels>& kernels) {
   py::class_<Graph> graph(module, "Graph", py::module_local());
   def_array(graph, "tails", [](const Graph& g) { return g.edges.tails; });
   def_array(graph, "heads", [](const Graph& g) { return g.edges.heads; });
@@ -158,20 +159,18 @@ void def_graphs(py::module_& module) {
   def_array(adjacency, "edge_ids", [](const Adjacency& lists) { return lists.edge_ids; });
   py::class_<Oriented>(module, "Oriented", py::module_local());
 
-  def_kernel(
-      module, "build_graph",
-      +[](Context& context, const Array& src, const Array& dst, const Array& weights, Index nodes,
-          int duplicates) { return build_graph(context, src, dst, weights, nodes, Reduction(duplicates)); });
-  def_kernel(module, "build_adjacency", build_adjacency);
-  def_kernel(module, "orient", orient);
-  def_kernel(module, "triangle_count", triangle_count);
-  def_kernel(module, "node_triangles", node_triangles);
-  def_kernel(module, "clustering", clustering);
-  def_kernel(module, "edge_triangles", edge_triangles);
-  def_kernel(module, "list_triangles", list_triangles);
-  def_kernel(module, "common_neighbors", common_neighbors);
-  def_kernel(module, "truss_numbers", truss_numbers);
-  def_kernel(module, "greedy_matching", greedy_matching);
+  def_kernel(kernels, "build_graph", build_graph, "src"_a, "dst"_a, "weights"_a, "nodes"_a, "duplicates"_a);
+  def_kernel(kernels, "build_adjacency", build_adjacency, "graph"_a);
+  def_kernel(kernels, "orient", orient, "graph"_a);
+  def_kernel(kernels, "triangle_count", triangle_count, "oriented"_a);
+  def_kernel(kernels, "node_triangles", node_triangles, "oriented"_a);
+  def_kernel(kernels, "clustering", clustering, "graph"_a, "oriented"_a);
+  def_kernel(kernels, "edge_triangles", edge_triangles, "oriented"_a);
+  def_kernel(kernels, "list_triangles", list_triangles, "oriented"_a);
+  def_kernel(kernels, "common_neighbors", common_neighbors, "adjacency"_a, "u"_a, "v"_a,
+             "scores"_a = py::none());
+  def_kernel(kernels, "truss_numbers", truss_numbers, "graph"_a, "adjacency"_a, "support"_a);
+  def_kernel(kernels, "greedy_matching", greedy_matching, "graph"_a, "seed"_a, "as_clusters"_a);
 }
 
 }  // namespace
@@ -179,19 +178,34 @@ void def_graphs(py::module_& module) {
 
 PYBIND11_MODULE(PS_MODULE, module) {
   using namespace ps;
-  def_sets(module);
-  def_arrays(module);
-  def_pairings(module);
-  def_tensors(module);
-  def_graphs(module);
-  module.def("force_grain", [](Index grain) { return forced_grain.exchange(greater<Index>(grain, 0)); });
+  if (PyArray_ImportNumPyAPI() < 0) throw py::error_already_set();
+  py::class_<Kernels> kernels(module, "Kernels", py::module_local());
+  kernels.def(py::init<py::handle>(), "arrays"_a);
+  def_merges(module, kernels);
+  def_sets(module, kernels);
+  def_arrays(module, kernels);
+  def_tensors(module, kernels);
+  def_graphs(module, kernels);
+  module.def(
+      "force_grain", [](Index grain) { return forced_grain.exchange(max<Index>(grain, 0)); }, "grain"_a);
 #ifdef PS_CUDA
-  module.def("device_name", gpu::device_name);
-  def_kernel(module, "device_memory", gpu::device_memory);
+  module.def("count_devices", gpu::count_devices);
+  module.def("device_name", gpu::device_name, "gpu"_a);
+  // Both modules raise the one class, so that Python need not know which of them ran.
+  static py::handle unsorted_error = py::module_::import("pysetops._cpu").attr("UnsortedError");
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      if (thrown) std::rethrow_exception(thrown);
+    } catch (const UnsortedError& error) {
+      py::set_error(unsorted_error, error.what());
+    }
+  });
 #else
-  module.def("set_threads", cpu::set_threads);
+  py::register_local_exception<UnsortedError>(module, "UnsortedError", PyExc_ValueError);
+  def_fast_path(module);
+  module.def("set_threads", cpu::set_threads, "threads"_a);
   module.def("best_instruction_set", cpu::best_instruction_set);
   module.def("instruction_set", cpu::instruction_set);
-  module.def("set_instruction_set", cpu::set_instruction_set);
+  module.def("set_instruction_set", cpu::set_instruction_set, "number"_a);
 #endif
 }

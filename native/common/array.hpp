@@ -31,6 +31,10 @@ inline void require(bool holds, const char* message) {
   if (!holds) throw std::invalid_argument(message);
 }
 
+struct UnsortedError : std::invalid_argument {
+  UnsortedError() : std::invalid_argument("the keys are not sorted") {}
+};
+
 // Contiguous and one-dimensional. Python's None is an array that is not `present`.
 struct Array {
   void* data = nullptr;
@@ -44,6 +48,11 @@ struct Array {
     require(!present || dtype.bytes == sizeof(T), "an array has the wrong item size");
     return static_cast<T*>(data);
   }
+
+  // For kernels only: Python would get the whole array.
+  Array slice(Index begin, Index end) const {
+    return {static_cast<char*>(data) + begin * dtype.bytes, end - begin, dtype, present, owner};
+  }
 };
 
 template <class T>
@@ -52,6 +61,9 @@ struct Buffer : Array {
   explicit Buffer(Array array) : Array(std::move(array)) {}
   T* get() const { return static_cast<T*>(data); }
 };
+
+// Sorts keys in place, and needs no lock. The last argument is unused for numbers and times.
+using SortFunction = int (*)(void* keys, intptr_t size, void*);
 
 class Context {
  public:
@@ -62,6 +74,7 @@ class Context {
   virtual Array allocate(DType dtype, Index size) = 0;
   // The first `size` items, holding on to little more memory than they need.
   virtual Array shrink(Array array, Index size) = 0;
+  virtual SortFunction numpy_sort(DType dtype) = 0;
   // Between these two other Python threads run, and no array may be made or dropped.
   virtual void unlock() = 0;
   virtual void lock() = 0;
@@ -94,7 +107,7 @@ inline std::atomic<Index> forced_grain{0};
 
 inline Index grain_or(Index usual) {
   Index forced = forced_grain.load(std::memory_order_relaxed);
-  return forced ? lesser(forced, usual) : usual;
+  return forced ? min(forced, usual) : usual;
 }
 
 // Calls `body` with a signed integer as wide as the array's items.

@@ -1,11 +1,12 @@
-// Loops built from a back end's primitives. Included by backend.hpp, after it has defined:
+// Loops built from a back end's primitives. A Warp has 32 lanes on the GPU, and one on the CPU.
+// Included by backend.hpp, after it has defined:
 //
-//   for_each(context, n, body(i), cost)                 independent items; `cost` is in simple operations
-//   for_each_group(context, n, body(i, Group), cost)    a warp per item on the GPU, a thread on the CPU
-//   reduce(context, n, identity, op, value(i))          waits for the answer
-//   Prefix(context, n, count(i))                        .total, then .each(body(i, offset, count))
-//   select<T>(context, n, dtype, keep(i), value(i))     the kept values, in order
-//   Tally<T>(context, n, additions)                     loops call .counters().add(i, count); then .sums()
+//   for_each(context, n, body(i), cost)              independent items; `cost` is in simple operations
+//   for_each_warp(context, n, body(i, Warp), cost)   a warp per item
+//   reduce(context, n, identity, op, value(i))       waits for the answer
+//   ExclusiveScan(context, n, count(i))              .total, then .each(body(i, offset, count))
+//   select<T>(context, n, dtype, keep(i), value(i))  the kept values, in order
+//   Histogram<T>(context, n, additions)              loops call .counters().add(i, count); then .sums()
 //   copy_to_host, copy_from_host, clear, finish, parallelism
 #pragma once
 
@@ -40,13 +41,13 @@ template <class Body>
 void for_each_run(Context& context, Index size, Body body) {
   Index run = grain_or(kSerialRun);
   for_each(
-      context, ceil_div(size, run), PS_LAMBDA(Index k) { body(k * run, lesser((k + 1) * run, size)); }, run);
+      context, ceil_div(size, run), PS_LAMBDA(Index k) { body(k * run, min((k + 1) * run, size)); }, run);
 }
 
 // The size + 1 running sums of count(i), from 0 to `total`.
 template <class Count>
 Buffer<Index> offsets_of(Context& context, Index size, Index& total, Count count) {
-  Prefix sums(context, size + 1, PS_LAMBDA(Index i)->Index { return i < size ? count(i) : 0; });
+  ExclusiveScan sums(context, size + 1, PS_LAMBDA(Index i)->Index { return i < size ? count(i) : 0; });
   Buffer<Index> result = context.make<Index>(size + 1);
   Index* offsets = result.get();
   sums.each(PS_LAMBDA(Index i, Index offset, Index) { offsets[i] = offset; });
@@ -65,13 +66,13 @@ Buffer<Index> row_starts(Context& context, Index size, Index rows, Row row) {
   for_each_run(
       context, rows + 1, PS_LAMBDA(Index begin, Index end) {
         Index at = starts[begin] = bisect<Index>(0, size, [&](Index i) { return row(i) < begin; });
-        Index stop = lesser(at + kShortRow * (end - begin), size);
-        if (Group::kSize == 1 && (stop == size || row(stop) >= end - 1)) {
+        Index stop = min(at + kShortRow * (end - begin), size);
+        if (Warp::kSize == 1 && (stop == size || row(stop) >= end - 1)) {
           // Each item ends its row, until the next does. A row without items ends where the one before it
           // did.
           for (Index r = begin + 1; r < end; ++r) starts[r] = at;
           for (; at < stop && row(at) < end - 1; ++at) starts[row(at) + 1] = at + 1;
-          for (Index r = begin + 1; r < end; ++r) starts[r] = greater(starts[r], starts[r - 1]);
+          for (Index r = begin + 1; r < end; ++r) starts[r] = max(starts[r], starts[r - 1]);
           return;
         }
         for (Index r = begin + 1; r < end; ++r)

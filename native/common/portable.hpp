@@ -32,16 +32,16 @@ template <class T>
 inline constexpr T kMin = std::numeric_limits<T>::lowest();
 
 template <class T>
-PS_SHARED constexpr T lesser(T x, std::type_identity_t<T> y) {
+PS_SHARED constexpr T min(T x, std::type_identity_t<T> y) {
   return y < x ? y : x;
 }
 template <class T>
-PS_SHARED constexpr T greater(T x, std::type_identity_t<T> y) {
+PS_SHARED constexpr T max(T x, std::type_identity_t<T> y) {
   return x < y ? y : x;
 }
 template <class T>
-PS_SHARED constexpr T clamped(T x, std::type_identity_t<T> low, std::type_identity_t<T> high) {
-  return lesser(greater(x, low), high);
+PS_SHARED constexpr T clamp(T x, std::type_identity_t<T> low, std::type_identity_t<T> high) {
+  return min(max(x, low), high);
 }
 PS_SHARED constexpr Index ceil_div(Index x, Index y) { return (x + y - 1) / y; }
 
@@ -102,14 +102,13 @@ PS_SHARED void atomic_or(T* at, std::type_identity_t<T> bits) {
 }
 // Returns what was there, which equals `expected` if the swap happened.
 template <class T>
-PS_SHARED T atomic_swap_if(T* at, T expected, T value) {
+PS_SHARED T compare_and_swap(T* at, T expected, T value) {
   return PS_GPU_ELSE(atomicCAS(reinterpret_cast<AtomicWord<T>*>(at), expected, value),
                      __sync_val_compare_and_swap(at, expected, value));
 }
-// `seen` is an earlier read of the place. Most offers to a busy node lose to that, and so queue behind no
-// writer.
+// `seen` is an earlier read of *at. Most values are below it, and then need no atomic operation.
 template <class Unsigned>
-PS_SHARED void atomic_raise(Unsigned* at, Unsigned seen, Unsigned value) {
+PS_SHARED void atomic_max(Unsigned* at, Unsigned seen, Unsigned value) {
 #ifdef __CUDA_ARCH__
   if (seen < value) atomicMax(reinterpret_cast<AtomicWord<Unsigned>*>(at), value);
 #else
@@ -125,21 +124,21 @@ struct Sum {
     return x + y;
   }
 };
-struct Least {
+struct Min {
   template <class T>
   PS_SHARED T operator()(T x, T y) const {
-    return lesser(x, y);
+    return min(x, y);
   }
 };
-struct Most {
+struct Max {
   template <class T>
   PS_SHARED T operator()(T x, T y) const {
-    return greater(x, y);
+    return max(x, y);
   }
 };
 
-// A group of one thread.
-struct Solo {
+// What stands for a warp on the CPU.
+struct OneLane {
   static constexpr int kSize = 1, lane = 0;
   template <class T, class Op>
   PS_SHARED T reduce(T value, Op) const {
@@ -152,10 +151,10 @@ template <class T>
 struct Extent {
   T low = kMax<T>, high = kMin<T>;
 };
-struct Widen {
+struct ExtentUnion {
   template <class T>
   PS_SHARED Extent<T> operator()(Extent<T> x, Extent<T> y) const {
-    return {lesser(x.low, y.low), greater(x.high, y.high)};
+    return {min(x.low, y.low), max(x.high, y.high)};
   }
 };
 
@@ -178,7 +177,7 @@ template <class I, class Before>
 PS_SHARED I gallop(I low, I high, Before before) {
   I step = 1;
   for (; step <= high - low && before(low + step - 1); step *= 2) low += step;
-  return bisect<I>(low, lesser<I>(high, low + step - 1), before);
+  return bisect<I>(low, min<I>(high, low + step - 1), before);
 }
 
 }  // namespace ps

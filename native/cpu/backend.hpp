@@ -19,7 +19,7 @@ struct CallScope {
   explicit CallScope(Context& context) { context.threads = thread_limit; }
 };
 
-using Group = Solo;
+using Warp = OneLane;
 
 inline Index parallelism(const Context& context) { return context.threads; }
 
@@ -29,9 +29,9 @@ struct Chunks {
   Index size, length, count;
 
   explicit Chunks(Index size, Index cost = 1)
-      : size(size), length(grain_or(greater<Index>(kOperations / cost, 1))), count(ceil_div(size, length)) {}
+      : size(size), length(grain_or(max<Index>(kOperations / cost, 1))), count(ceil_div(size, length)) {}
 
-  Index end(Index chunk) const { return lesser((chunk + 1) * length, size); }
+  Index end(Index chunk) const { return min((chunk + 1) * length, size); }
 
   // body(chunk, begin, end) is copied, so that the compiler knows that no store changes what it captured.
   template <class Body>
@@ -51,8 +51,8 @@ void for_each(Context& context, Index size, Body body, Index cost = 1) {
 }
 
 template <class Body>
-void for_each_group(Context& context, Index size, Body body, Index cost) {
-  for_each(context, size, [body](Index i) { body(i, Group{}); }, cost);
+void for_each_warp(Context& context, Index size, Body body, Index cost) {
+  for_each(context, size, [body](Index i) { body(i, Warp{}); }, cost);
 }
 
 template <class T, class Op, class Value>
@@ -74,11 +74,11 @@ T reduce(Context& context, Index size, T identity, Op op, Value value, Index cos
 
 // count(i) is called twice, and must give the same answer both times.
 template <class Count>
-class Prefix {
+class ExclusiveScan {
  public:
   Index total = 0;
 
-  Prefix(Context& context, Index size, Count count)
+  ExclusiveScan(Context& context, Index size, Count count)
       : context_(context),
         chunks_(size),
         count_(count),
@@ -137,11 +137,11 @@ inline void copy_from_host(Context& context, void* to, const void* from, size_t 
 }
 inline void clear(Context& context, void* data, size_t bytes) {
   Chunks(ceil_div(bytes, 16)).each(context, [=](Index, size_t begin, size_t end) {
-    std::memset(static_cast<char*>(data) + 16 * begin, 0, lesser(16 * end, bytes) - 16 * begin);
+    std::memset(static_cast<char*>(data) + 16 * begin, 0, min(16 * end, bytes) - 16 * begin);
   });
 }
 
 }  // namespace ps
 
 #include "common/loops.hpp"
-#include "cpu/tally.hpp"
+#include "cpu/histogram.hpp"

@@ -24,7 +24,8 @@ class PieceMerge {
   PieceMerge(const Piece<Word>& piece, Rule rule, bool positions, void* scratch, Index bytes)
       : piece_(piece), rule_(rule) {
     if (positions) {
-      out_.left = static_cast<Position*>(scratch), out_.right = out_.left + bytes / 2 / sizeof(Position);
+      out_.left = static_cast<Position*>(scratch);
+      out_.right = out_.left + bytes / 2 / sizeof(Position);
     } else {
       out_.keys = static_cast<Word*>(scratch);
     }
@@ -37,23 +38,23 @@ class PieceMerge {
 
   // Writes to slots from `begin` on, and none from `end` on.
   void write(Output<Word> output, Index begin, Index end) const {
-    Index size = lesser(count(), end - begin);
+    Index size = min(count(), end - begin);
     if (size <= 0) return;
     if (out_.keys) return void(std::memcpy(output.keys + begin, out_.keys, size * sizeof(Word)));
     const Word *a = piece_.a.bits, *b = piece_.b.bits;
     const Position *left = out_.left, *right = out_.right;
     Cut<Index> from = piece_.begin;
     for (Index k = 0; k < size; ++k) {
-      output.put(begin + k, a, placed(left[k], from.left), b, placed(right[k], from.right));
+      output.put(begin + k, a, shifted(left[k], from.left), b, shifted(right[k], from.right));
     }
   }
 
  private:
   static constexpr Index kFewKeys = 16;
   // From this ratio of sizes on, searching and copying beats the vector merge.
-  static constexpr Index kLeapRatio = 64;
+  static constexpr Index kGallopRatio = 64;
 
-  static Index placed(Index position, Index start) { return (start + position) | position >> 63; }
+  static Index shifted(Index position, Index start) { return (start + position) | position >> 63; }
 
   void run() {
     Keys<Word> a = piece_.left(), b = piece_.right();
@@ -65,8 +66,8 @@ class PieceMerge {
 #ifdef __x86_64__
     if constexpr (sizeof(Word) >= 4) {
       Isa isa = current_isa.load(std::memory_order_relaxed);
-      bool suits_vectors = out_.left ? rule_.keeps_only_pairs() : !suits_leaps(a, b, kLeapRatio);
-      if (isa != Isa::Scalar && lesser(a.size, b.size) > kFewKeys && suits_vectors) {
+      bool suits_vectors = out_.left ? rule_.keeps_only_pairs() : !suits_galloping(a, b, kGallopRatio);
+      if (isa != Isa::Scalar && min(a.size, b.size) > kFewKeys && suits_vectors) {
         std::optional<Word> flip = integer_flip(a, b);
         if (!flip) return merge_halves(part, a, b);
         Windows<Word> windows{part.a.bits, part.b.bits, *flip, part.begin, part.end};
@@ -81,8 +82,8 @@ class PieceMerge {
     return merge_singly(part);
   }
 
-  // Floats of one sign order as integers, and so do times without NaT. Their ends tell: between ends that
-  // qualify, keys sorted in either sense are sorted in both.
+  // The bits to flip so that the keys order as integers, if there are such. That holds for floats of one sign
+  // and for times without NaT. The first and last keys tell, since sorted keys lie between them.
   static std::optional<Word> integer_flip(const Keys<Word>& a, const Keys<Word>& b) {
     const KeyOrder<Word>& order = a.order;
     if (order.is_integer()) return order.flip;
@@ -95,7 +96,7 @@ class PieceMerge {
     return negative ? ~order.flip : order.flip;
   }
 
-  // Closes in on the zeros or missing keys, so that all around them is merged by vectors.
+  // Halves a piece that has zeros, NaN or NaT, so that the halves without any can be merged by vectors.
   bool merge_halves(const Piece<Word>& part, const Keys<Word>& a, const Keys<Word>& b) {
     Cut<Index> cut = balanced_path(a, b, Cut<Index>{a.size, b.size}, (a.size + b.size) / 2, rule_, a.order);
     if (a.falls_at(cut.left) || b.falls_at(cut.right)) return false;
@@ -116,11 +117,11 @@ class PieceMerge {
     if (!ascends(part.a, part.begin.left, part.end.left) ||
         !ascends(part.b, part.begin.right, part.end.right))
       return false;
-    if (out_.count + rule_.most_kept(part.end.left - part.begin.left, part.end.right - part.begin.right) >
+    if (out_.count + rule_.max_kept(part.end.left - part.begin.left, part.end.right - part.begin.right) >
         out_.room)
       return false;
-    if (!out_.left && suits_leaps(part.left(), part.right(), 8)) {
-      leap(part);
+    if (!out_.left && suits_galloping(part.left(), part.right(), 8)) {
+      gallop_merge(part);
     } else if (part.a.order.is_integer()) {
       // Spelled out, so that the compiler drops the float and time cases from this copy of the loop.
       KeyOrder<Word> order;
@@ -133,25 +134,26 @@ class PieceMerge {
   }
 
   // One side is `ratio` times as long as the other, or the longer is made of long runs.
-  static bool suits_leaps(const Keys<Word>& a, const Keys<Word>& b, Index ratio) {
+  static bool suits_galloping(const Keys<Word>& a, const Keys<Word>& b, Index ratio) {
     const Keys<Word>& longer = a.size < b.size ? b : a;
-    if (longer.size > ratio * lesser(a.size, b.size) + kFewKeys) return true;
-    auto is_run = [&](Index from) { return longer[from] == longer[from + kLeapRatio]; };
+    if (longer.size > ratio * min(a.size, b.size) + kFewKeys) return true;
+    auto is_run = [&](Index from) { return longer[from] == longer[from + kGallopRatio]; };
     Index quarter = longer.size / 4;
-    return quarter > kLeapRatio && is_run(quarter) + is_run(2 * quarter) + is_run(3 * quarter) >= 2;
+    return quarter > kGallopRatio && is_run(quarter) + is_run(2 * quarter) + is_run(3 * quarter) >= 2;
   }
 
   // Takes whole stretches of one side, found by search.
-  void leap(const Piece<Word>& part) {
+  void gallop_merge(const Piece<Word>& part) {
     const Keys<Word>&a = part.a, &b = part.b;
     Index i = part.begin.left, j = part.begin.right;
     while (i < part.end.left && j < part.end.right) {
       Word x = a[i], y = b[j];
       if (x == y && rule_.can_pair(a.order, x)) {
-        Index most = lesser(part.end.left - i, part.end.right - j);
+        Index most = min(part.end.left - i, part.end.right - j);
         Index pairs = gallop<Index>(1, most, [&](Index k) { return a[i + k] == x && b[j + k] == x; });
         if (rule_.keeps_pairs()) append(a.slice(i, i + pairs));
-        i += pairs, j += pairs;
+        i += pairs;
+        j += pairs;
       } else if (x <= y) {
         Index begin =
             std::exchange(i, gallop(i + 1, part.end.left, [&](Index k) { return a[k] < y || a[k] == x; }));
@@ -179,7 +181,8 @@ class PieceMerge {
     };
     if (out.left) {
       walk_with([&](Index left, Index right, Index i, Index j) {
-        out.left[out.count] = i | (left - 1), out.right[out.count] = j | (right - 1);
+        out.left[out.count] = i | (left - 1);
+        out.right[out.count] = j | (right - 1);
       });
     } else if (out.keys) {
       walk_with([&](Index left, Index, Index i, Index j) {

@@ -11,7 +11,7 @@ inline std::atomic<int> thread_limit{1};
 [[gnu::const]] int pool_thread() noexcept;
 
 inline int threads_for(const Context& context, Index tasks) {
-  return int(clamped<Index>(tasks, 1, context.threads));
+  return int(clamp<Index>(tasks, 1, context.threads));
 }
 
 using TaskFunction = void (*)(const void* body, Index task, int thread);

@@ -12,26 +12,26 @@ constexpr Index kShortestPiece = 1 << 14, kLongestPieceBytes = 1 << 20;
 constexpr Index kStackBytes = 1 << 14;
 
 template <class Word>
-struct Lists {
+struct ListPair {
   Keys<Word> a, b;
   Rule rule;
   Index length, pieces;
 
-  Lists(Request request, Operands operands, int threads)
+  ListPair(Request request, Operands operands, int threads)
       : a(Keys<Word>::of(operands.a, request.descending)),
         b(Keys<Word>::of(operands.b, request.descending)),
         rule(request.rule) {
-    Index keys = a.size + b.size, longest = kLongestPieceBytes / greater<Index>(sizeof(Word), 4);
+    Index keys = a.size + b.size, longest = kLongestPieceBytes / max<Index>(sizeof(Word), 4);
     length =
-        grain_or(keys <= 2 * kShortestPiece ? greater<Index>(keys, 1)
-                                            : clamped(ceil_div(keys, 4 * threads), kShortestPiece, longest));
+        grain_or(keys <= 2 * kShortestPiece ? max<Index>(keys, 1)
+                                            : clamp(ceil_div(keys, 4 * threads), kShortestPiece, longest));
     pieces = keys <= length ? 1 : ceil_div(keys, length);
   }
   Piece<Word> operator[](Index piece) const { return Piece<Word>::of(a, b, piece, length, rule); }
 };
 
 template <class Word>
-Combined count_lists(Context& context, const Lists<Word>& lists) {
+MergeResult count_lists(Context& context, const ListPair<Word>& lists) {
   std::atomic<Index> count = 0;
   std::atomic<bool> unsorted = false;
   run_tasks(context, lists.pieces, threads_for(context, lists.pieces), [&](Index piece, int) {
@@ -43,12 +43,12 @@ Combined count_lists(Context& context, const Lists<Word>& lists) {
 }
 
 template <class Word>
-Combined write_lists(Context& context, const Lists<Word>& lists, Want want, Operands operands) {
-  Combined result;
+MergeResult write_lists(Context& context, const ListPair<Word>& lists, OutputMode mode, Operands operands) {
+  MergeResult result;
   auto allocate = [&](Index size) {
-    return result.allocate<Word>(context, size, want, operands.a.dtype, operands.a_values, operands.b_values);
+    return result.allocate<Word>(context, size, mode, operands.a.dtype, operands.a_values, operands.b_values);
   };
-  bool positions = want != Want::Keys;
+  bool positions = mode != OutputMode::Keys;
   int threads = threads_for(context, lists.pieces);
   Index bytes = PieceMerge<Word>::scratch_bytes(lists.length, lists.rule, positions);
   alignas(64) uint8_t stack[kStackBytes];
@@ -58,20 +58,21 @@ Combined write_lists(Context& context, const Lists<Word>& lists, Want want, Oper
 
   if (lists.pieces == 1) {
     PieceMerge<Word> merged(lists[0], lists.rule, positions, scratch, bytes);
-    result.count = merged.count(), result.unsorted = !merged.sorted();
+    result.count = merged.count();
+    result.unsorted = !merged.sorted();
     merged.write(allocate(result.count), 0, result.count);
     return result;
   }
 
-  Index capacity = lists.rule.most_kept(lists.a.size, lists.b.size);
+  Index capacity = lists.rule.max_kept(lists.a.size, lists.b.size);
   Output<Word> output = allocate(capacity);
-  std::atomic<Index> pieces_placed = 0;
+  std::atomic<Index> pieces_counted = 0;
   run_tasks(context, lists.pieces, threads, [&](Index piece, int thread) {
     PieceMerge<Word> merged(lists[piece], lists.rule, positions, scratch + thread * bytes, bytes);
-    for (int turn = 0; pieces_placed != piece; ++turn) relax(turn);
-    Index begin = std::exchange(result.count, lesser(result.count + merged.count(), capacity));
+    for (int turn = 0; pieces_counted != piece; ++turn) relax(turn);
+    Index begin = std::exchange(result.count, min(result.count + merged.count(), capacity));
     result.unsorted |= !merged.sorted();
-    ++pieces_placed;
+    ++pieces_counted;
     merged.write(output, begin, capacity);
   });
   result.shrink(context);
@@ -81,17 +82,17 @@ Combined write_lists(Context& context, const Lists<Word>& lists, Want want, Oper
 template <class Word>
 Chunks chunks_of(const Batch<Word>& batch) {
   Index mean_length =
-      (batch.a.keys.size + batch.b.keys.size) / greater<Index>(lesser(batch.a.count, batch.b.count), 1);
-  return Chunks(batch.pieces, lesser(mean_length, batch.length) + 32);
+      (batch.a.keys.size + batch.b.keys.size) / max<Index>(min(batch.a.count, batch.b.count), 1);
+  return Chunks(batch.pieces, min(mean_length, batch.length) + 32);
 }
 
 }  // namespace
 
-Combined merge_lists(Context& context, Request request, Operands operands) {
-  Combined result = with_word(operands.a, [&]<class Word>(Word) {
-    Lists<Word> lists(request, operands, context.threads);
-    return request.want == Want::Count ? count_lists(context, lists)
-                                       : write_lists(context, lists, request.want, operands);
+MergeResult merge_lists(Context& context, Request request, Operands operands) {
+  MergeResult result = with_word(operands.a, [&]<class Word>(Word) {
+    ListPair<Word> lists(request, operands, context.threads);
+    return request.mode == OutputMode::Count ? count_lists(context, lists)
+                                             : write_lists(context, lists, request.mode, operands);
   });
   result.unsorted &= request.check_order;
   return result;

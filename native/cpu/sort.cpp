@@ -10,7 +10,7 @@ namespace {
 
 constexpr int kDigitBits = 11;
 constexpr Index kInsertionLimit = 24, kCachedItems = 1 << 16, kBucketItems = 1 << 13;
-constexpr int kMostLowPasses = 4;
+constexpr int kMaxLowPasses = 4;
 
 struct NoPayload {};
 
@@ -73,14 +73,14 @@ void insertion_sort(Span from, Span to, Index size, int low_bit) {
 // Sorts `items` on one thread. The result is in `spare` if `into_spare`, else in `items`.
 template <class Span>
 void sort_serially(Span items, Span spare, Index size, int low_bit, int high_bit, bool into_spare) {
-  int bits = high_bit - low_bit, digit_bits = lesser(bit_width(size), kDigitBits);
+  int bits = high_bit - low_bit, digit_bits = min(bit_width(size), kDigitBits);
   auto swap_roles = [&] { std::swap(items, spare), into_spare = !into_spare; };
   Counts ends;
   if (size <= kInsertionLimit) {
     insertion_sort(items, spare, size, low_bit);
     swap_roles();
   } else if (int passes = ceil_div(bits, digit_bits);
-             passes <= 1 || (passes <= kMostLowPasses && size <= kCachedItems)) {
+             passes <= 1 || (passes <= kMaxLowPasses && size <= kCachedItems)) {
     for (; passes > 0; --passes, swap_roles()) {
       Digit digit{low_bit, int(ceil_div(high_bit - low_bit, passes))};
       distribute(items, spare, size, digit, ends);
@@ -105,11 +105,11 @@ void sort_in_parallel(Context& context, Span items, Span spare, Index size, int 
   if (size <= 4 * bucket_items || low_bit == high_bit)
     return sort_serially(items, spare, size, low_bit, high_bit, into_spare);
 
-  int bits = lesser(lesser(bit_width(size / bucket_items), kDigitBits), high_bit - low_bit);
+  int bits = min(min(bit_width(size / bucket_items), kDigitBits), high_bit - low_bit);
   Digit digit{high_bit - bits, bits};
   int threads = threads_for(context, size / bucket_items);
-  Index length = lesser<Index>(ceil_div(size, 4 * threads), 1 << 22), parts = ceil_div(size, length);
-  auto part_size = [&](Index part) { return lesser(length, size - part * length); };
+  Index length = min<Index>(ceil_div(size, 4 * threads), 1 << 22), parts = ceil_div(size, length);
+  auto part_size = [&](Index part) { return min(length, size - part * length); };
 
   std::vector<Counts> starts(parts);
   run_tasks(context, parts, threads, [&](Index part, int) {
@@ -124,7 +124,7 @@ void sort_in_parallel(Context& context, Span items, Span spare, Index size, int 
   });
 
   auto is_large = [&](Index bucket) {
-    return bounds[bucket + 1] - bounds[bucket] > greater(length, 8 * bucket_items);
+    return bounds[bucket + 1] - bounds[bucket] > max(length, 8 * bucket_items);
   };
   run_tasks(context, digit.values(), threads, [&](Index bucket, int) {
     Index begin = bounds[bucket];

@@ -84,7 +84,8 @@ struct Stepper {
     }
     // A count follows from the number of pairs.
     out.count += popcount(kEmit == Emit::Count ? left.paired : kept);
-    i += popcount(left.taken), j += popcount(right.taken);
+    i += popcount(left.taken);
+    j += popcount(right.taken);
   }
 
   [[gnu::always_inline]] void store_merged(Vector x, Vector y) {
@@ -115,7 +116,8 @@ bool merge_as(Windows<Word>& windows, Rule rule, Collected<Word>& out) {
                           windows.at.right};
   while (at.i < stop.left && at.j < stop.right && (kEmit == Emit::Count || at.out.count < at.out.room)) {
     const Word *x_at = a + at.i, *y_at = b + at.j;
-    prefetch(x_at + kPrefetchBytes / sizeof(Word)), prefetch(y_at + kPrefetchBytes / sizeof(Word));
+    prefetch(x_at + kPrefetchBytes / sizeof(Word));
+    prefetch(y_at + kPrefetchBytes / sizeof(Word));
     Window<Word> x{L::flip(L::load(x_at), flip), L::flip(L::all(x_at[kLanes - 1]), flip)};
     Window<Word> y{L::flip(L::load(y_at), flip), L::flip(L::all(y_at[kLanes - 1]), flip)};
     auto x_next = L::flip(L::load(x_at + 1), flip), y_next = L::flip(L::load(y_at + 1), flip);

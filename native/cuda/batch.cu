@@ -69,9 +69,9 @@ __global__ __launch_bounds__(kBatchThreads) void batch_kernel(const __grid_const
   if (!kWrite && !(sound & ascends<kLanes>(a, size.left, lane) & ascends<kLanes>(b, size.right, lane)))
     *unsorted = 1;
 
-  int diagonal = lesser(lane * ((total + kLanes - 1) / kLanes | 1), total);
+  int diagonal = min(lane * ((total + kLanes - 1) / kLanes | 1), total);
   Cut<int> begin = balanced_path(a, b, size, diagonal, rule, order);
-  Cut<int> end{__shfl_down_sync(kWarp, begin.left, 1), __shfl_down_sync(kWarp, begin.right, 1)};
+  Cut<int> end{__shfl_down_sync(kFullMask, begin.left, 1), __shfl_down_sync(kFullMask, begin.right, 1)};
   if (lane == kLanes - 1) end = size;
   if (end.left < begin.left || end.right < begin.right) end = begin;
 
@@ -79,7 +79,7 @@ __global__ __launch_bounds__(kBatchThreads) void batch_kernel(const __grid_const
                               count_pairs(a, b, begin, end, order)),
       through = count;
   for (int distance = 1; distance < kLanes; distance *= 2) {
-    int lower = __shfl_up_sync(kWarp, through, distance);
+    int lower = __shfl_up_sync(kFullMask, through, distance);
     if (lane >= distance) through += lower;
   }
   if (number >= batch.pieces) return;

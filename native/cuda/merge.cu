@@ -10,7 +10,7 @@
 namespace ps {
 namespace {
 
-constexpr int kMostTileThreads = 512;
+constexpr int kMaxTileThreads = 512;
 constexpr int kAtOnce = 4;
 constexpr int kOtherSharedBytes = 1536;
 
@@ -30,13 +30,17 @@ struct Tiles {
 template <class Word>
 __global__ void cut_kernel(const __grid_constant__ Tiles<Word> tiles) {
   Index number = grid_thread() / 32 * 31 + threadIdx.x % 32,
-        diagonal = lesser(number * tiles.length, tiles.a.size + tiles.b.size);
+        diagonal = min(number * tiles.length, tiles.a.size + tiles.b.size);
   Piece<Word> piece{tiles.a, tiles.b};
   piece.begin = balanced_path(tiles.a, tiles.b, Cut<Index>{tiles.a.size, tiles.b.size}, diagonal, tiles.rule,
                               tiles.a.order);
-  piece.end = {__shfl_down_sync(kWarp, piece.begin.left, 1), __shfl_down_sync(kWarp, piece.begin.right, 1)};
+  piece.end = {__shfl_down_sync(kFullMask, piece.begin.left, 1),
+               __shfl_down_sync(kFullMask, piece.begin.right, 1)};
   if (threadIdx.x % 32 == 31 || number >= tiles.count) return;
-  if (!piece.borders_in_order()) *tiles.unsorted = 1, piece.end = piece.begin;
+  if (!piece.borders_in_order()) {
+    *tiles.unsorted = 1;
+    piece.end = piece.begin;
+  }
   tiles.plans[number] = {piece.begin, Side::of(tiles.a, piece.begin.left, piece.left().size),
                          Side::of(tiles.b, piece.begin.right, piece.right().size)};
   tiles.published[number] = 0;
@@ -55,14 +59,14 @@ __host__ __device__ int input_bytes(int threads) {
 
 __device__ int warp_sum(int value) {
 #if __CUDA_ARCH__ >= 800
-  return __reduce_add_sync(kWarp, value);
+  return __reduce_add_sync(kFullMask, value);
 #else
-  return Group{}.reduce(value, Sum{});
+  return Warp{}.reduce(value, Sum{});
 #endif
 }
 
-// kWant is Count, Keys, or Positions for everything else.
-template <class Word, Want kWant>
+// kMode is Count, Keys, or Positions for everything else.
+template <class Word, OutputMode kMode>
 class TileLoop {
  public:
   // What all threads agree on is kept here, since the merge needs their registers.
@@ -84,11 +88,13 @@ class TileLoop {
   __device__ __forceinline__ void run() {
     if (threadIdx.x == 0) shared_.offset = shared_.total = 0;
     fetch_plan(0);
-    __pipeline_commit(), __pipeline_wait_prior(0), __syncthreads();
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    __syncthreads();
     fetch(0);
     for (; number(turn_) < tiles_.count; ++turn_) merge_tile();
     __syncthreads();
-    if constexpr (kWant != Want::Count) write_previous();
+    if constexpr (kMode != OutputMode::Count) write_previous();
     if (threadIdx.x == 0) tiles_.block_counts[blockIdx.x] = shared_.total;
   }
 
@@ -125,9 +131,9 @@ class TileLoop {
       uint32_t kept = rule.keeps(quick.steps.left, quick.steps.right);
       int through = share_counts(kept);
       if (all_agree(quick, exact)) {
-        Waiting<Word>* slot = pass_on<kWant == Want::Keys>(through - __popc(kept));
-        if constexpr (kWant == Want::Keys) quick.store(slot, kept);
-        if constexpr (kWant == Want::Positions) hold_positions(slot, kept, quick.steps);
+        Waiting<Word>* slot = pass_on<kMode == OutputMode::Keys>(through - __popc(kept));
+        if constexpr (kMode == OutputMode::Keys) quick.store(slot, kept);
+        if constexpr (kMode == OutputMode::Positions) hold_positions(slot, kept, quick.steps);
         return;
       }
     }
@@ -141,7 +147,7 @@ class TileLoop {
     expects_repeats_ = turn_ % 8 != 7;
     uint32_t kept = rule.keeps(steps.left, steps.right);
     int through = share_counts(kept);
-    if (kWant == Want::Keys && __syncthreads_and(exact)) {
+    if (kMode == OutputMode::Keys && __syncthreads_and(exact)) {
       StepCodes<Word> held;
       held.load(a, b, steps);
       __syncthreads();
@@ -149,7 +155,7 @@ class TileLoop {
     }
     __syncthreads();
     Waiting<Word>* slot = pass_on<false>(through - __popc(kept));
-    if constexpr (kWant != Want::Count) hold_positions(slot, kept, steps);
+    if constexpr (kMode != OutputMode::Count) hold_positions(slot, kept, steps);
   }
 
   // Once a tile is counted: fetches the next and writes the previous. Returns where this thread's keys are to
@@ -158,12 +164,16 @@ class TileLoop {
   __device__ __forceinline__ Waiting<Word>* pass_on(int before_in_warp) {
     fetch(turn_ + 1);
     int of_warp = names_a_warp() ? shared_.kept[lane()] : 0, count = warp_sum(of_warp);
-    if (threadIdx.x == 0) tiles_.published[number(turn_)] = count + 1, shared_.total += count;
-    if constexpr (kWant == Want::Count) return nullptr;
+    if (threadIdx.x == 0) {
+      tiles_.published[number(turn_)] = count + 1;
+      shared_.total += count;
+    }
+    if constexpr (kMode == OutputMode::Count) return nullptr;
     Waiting<Word>* slot = waiting_ + warp_sum(lane() < warp() ? of_warp : 0) + before_in_warp;
     if (turn_ > 0) write_previous();
     __syncthreads();
-    waiting_count_ = count, waiting_as_codes_ = kAsCodes;
+    waiting_count_ = count;
+    waiting_as_codes_ = kAsCodes;
     return slot;
   }
 
@@ -176,13 +186,13 @@ class TileLoop {
 
   // Has a barrier, and gives every thread the same answer.
   __device__ bool all_agree(const QuickMerge<Word>& quick, bool usable) {
-    int next_first = __shfl_down_sync(kWarp, quick.first, 1);
-    bool holds = __all_sync(kWarp, usable && quick.holds && (lane() == 31 || quick.last == next_first));
+    int next_first = __shfl_down_sync(kFullMask, quick.first, 1);
+    bool holds = __all_sync(kFullMask, usable && quick.holds && (lane() == 31 || quick.last == next_first));
     if (lane() == 0) shared_.first[warp()] = quick.first;
     if (lane() == 31) shared_.last[warp()] = quick.last;
     holds = __syncthreads_and(holds);
-    return __all_sync(kWarp, holds && (lane() == 0 || !names_a_warp() ||
-                                       shared_.last[lane() - 1] == shared_.first[lane()]));
+    return __all_sync(kFullMask, holds && (lane() == 0 || !names_a_warp() ||
+                                           shared_.last[lane() - 1] == shared_.first[lane()]));
   }
 
   __device__ static void hold_positions(Waiting<Word>* slot, uint32_t kept, const Steps& steps) {
@@ -211,10 +221,10 @@ class TileLoop {
     if (threadIdx.x == 0) shared_.offset = offset;
 
     // Only unsorted keys can fill the output. Starting early puts each warp's stores on whole cache lines.
-    int count = clamped<Index>(tiles_.capacity - offset, 0, waiting_count_), k = threadIdx.x - (offset & 31);
+    int count = clamp<Index>(tiles_.capacity - offset, 0, waiting_count_), k = threadIdx.x - (offset & 31);
     if (k < 0) k += blockDim.x;
     Word* keys = output_.keys + offset;
-    if constexpr (kWant == Want::Positions) {
+    if constexpr (kMode == OutputMode::Positions) {
       for (; k < count; k += kAtOnce * blockDim.x) write_positions(offset, k, count);
     } else if (waiting_as_codes_ && tiles_.a.order.is_integer()) {
 #pragma unroll 2
@@ -242,7 +252,7 @@ class TileLoop {
     typename Output<Word>::Item items[kAtOnce];
 #pragma unroll
     for (int k = 0; k < kAtOnce; ++k) {
-      Cut<Index> at = held_positions(lesser<int>(first + k * blockDim.x, count - 1));
+      Cut<Index> at = held_positions(min<int>(first + k * blockDim.x, count - 1));
       items[k] = output_.gather(tiles_.a.bits, at.left, tiles_.b.bits, at.right);
     }
 #pragma unroll
@@ -260,19 +270,19 @@ class TileLoop {
   bool waiting_as_codes_ = false, expects_repeats_ = false;
 };
 
-template <class Word, Want kWant>
-__global__ __launch_bounds__(kMostTileThreads,
+template <class Word, OutputMode kMode>
+__global__ __launch_bounds__(kMaxTileThreads,
                              2) void tile_kernel(const __grid_constant__ Tiles<Word> tiles,
                                                  const __grid_constant__ Output<Word> output) {
   extern __shared__ __align__(16) uint8_t memory[];
-  __shared__ typename TileLoop<Word, kWant>::Shared shared;
-  TileLoop<Word, kWant>(tiles, output, shared, memory).run();
+  __shared__ typename TileLoop<Word, kMode>::Shared shared;
+  TileLoop<Word, kMode>(tiles, output, shared, memory).run();
 }
 
 template <class Word>
 int shared_bytes(int threads, Request request) {
   int keys = threads * kSteps<Word>;
-  int waiting = request.want == Want::Count ? 0 : request.rule.keeps_only_pairs() ? keys / 2 : keys;
+  int waiting = request.mode == OutputMode::Count ? 0 : request.rule.keeps_only_pairs() ? keys / 2 : keys;
   return input_bytes<Word>(threads) + waiting * sizeof(Waiting<Word>);
 }
 
@@ -280,7 +290,7 @@ int shared_bytes(int threads, Request request) {
 template <class Word>
 int tile_threads(const Context& context, Request request, Index keys) {
   DeviceLimits limits = limits_of(context);
-  int threads = kMostTileThreads;
+  int threads = kMaxTileThreads;
   while (threads > 128 &&
          (2 * (shared_bytes<Word>(threads, request) + kOtherSharedBytes) > limits.shared_bytes_per_block ||
           keys < Index{3} * limits.multiprocessors * threads * kSteps<Word>)) {
@@ -290,46 +300,47 @@ int tile_threads(const Context& context, Request request, Index keys) {
 }
 
 template <class Word>
-Combined merge_tiles(Context& context, Request request, Operands operands) {
+MergeResult merge_tiles(Context& context, Request request, Operands operands) {
   Tiles<Word> tiles{Keys<Word>::of(operands.a, request.descending),
                     Keys<Word>::of(operands.b, request.descending), request.rule};
   Index keys = tiles.a.size + tiles.b.size;
   int threads = tile_threads<Word>(context, request, keys), bytes = shared_bytes<Word>(threads, request);
   tiles.length = grain_or(threads * kSteps<Word> - 1);
-  tiles.count = greater<Index>(ceil_div(keys, tiles.length), 1);
-  tiles.capacity = request.rule.most_kept(tiles.a.size, tiles.b.size);
+  tiles.count = max<Index>(ceil_div(keys, tiles.length), 1);
+  tiles.capacity = request.rule.max_kept(tiles.a.size, tiles.b.size);
   Buffer<uint8_t> scratch = context.make<uint8_t>(tiles.count * (sizeof(Tile) + sizeof(uint32_t)));
   tiles.plans = static_cast<Tile*>(scratch.data);
   tiles.published = reinterpret_cast<uint32_t*>(tiles.plans + tiles.count);
-  tiles.unsorted = report<Index>(), tiles.block_counts = tiles.unsorted + 1;
+  tiles.unsorted = report<Index>();
+  tiles.block_counts = tiles.unsorted + 1;
   *tiles.unsorted = 0;
   launch(context, cut_kernel<Word>, ceil_div(tiles.count, 62), 64, 0, tiles);
 
   // Allocated while the cuts are being found.
-  Combined result;
+  MergeResult result;
   Output<Word> output;
-  if (request.want != Want::Count) {
-    output = result.allocate<Word>(context, tiles.capacity, request.want, operands.a.dtype, operands.a_values,
+  if (request.mode != OutputMode::Count) {
+    output = result.allocate<Word>(context, tiles.capacity, request.mode, operands.a.dtype, operands.a_values,
                                    operands.b_values);
   }
-  auto kernel = (const void*)(request.want == Want::Count  ? tile_kernel<Word, Want::Count>
-                              : request.want == Want::Keys ? tile_kernel<Word, Want::Keys>
-                                                           : tile_kernel<Word, Want::Positions>);
-  int blocks = lesser(tiles.count, grain_or(resident_blocks(context, kernel, threads, bytes)));
+  auto kernel = (const void*)(request.mode == OutputMode::Count  ? tile_kernel<Word, OutputMode::Count>
+                              : request.mode == OutputMode::Keys ? tile_kernel<Word, OutputMode::Keys>
+                                                                 : tile_kernel<Word, OutputMode::Positions>);
+  int blocks = min(tiles.count, grain_or(resident_blocks(context, kernel, threads, bytes)));
   void* arguments[] = {&tiles, &output};
   // Blocks read each other's counts, so all must be resident at once.
   check(cudaLaunchCooperativeKernel(kernel, blocks, threads, arguments, bytes, stream_of(context)));
   finish(context);
   result.unsorted = *tiles.unsorted && request.check_order;
   result.count =
-      lesser(std::accumulate(tiles.block_counts, tiles.block_counts + blocks, Index{0}), tiles.capacity);
+      min(std::accumulate(tiles.block_counts, tiles.block_counts + blocks, Index{0}), tiles.capacity);
   result.shrink(context);
   return result;
 }
 
 }  // namespace
 
-Combined merge_lists(Context& context, Request request, Operands operands) {
+MergeResult merge_lists(Context& context, Request request, Operands operands) {
   return with_word(operands.a,
                    [&]<class Word>(Word) { return merge_tiles<Word>(context, request, operands); });
 }

@@ -1,3 +1,5 @@
+#include <cuda.h>
+
 #include <cstring>
 #include <map>
 #include <string>
@@ -15,13 +17,30 @@ void check(cudaError_t status) {
   throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
 }
 
-CallScope::CallScope(Context& context) : device_(context.device) {
-  check(cudaGetDevice(&previous_));
-  if (previous_ != device_) check(cudaSetDevice(device_));
+namespace {
+
+// Looked up at run time, so that the module loads on a machine without NVIDIA's driver.
+template <class Function>
+Function* driver_function(const char* name) {
+  void* function;
+  check(cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault));
+  return reinterpret_cast<Function*>(function);
+}
+
+}  // namespace
+
+CallScope::CallScope(int device) {
+  static auto* get_context = driver_function<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+  get_context(reinterpret_cast<CUcontext*>(&previous_));
+  int current = -1;
+  if (previous_) check(cudaGetDevice(&current));
+  has_switched_ = current != device;
+  if (has_switched_) check(cudaSetDevice(device));
 }
 
 CallScope::~CallScope() {
-  if (previous_ != device_) cudaSetDevice(previous_);
+  static auto* set_context = driver_function<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent");
+  if (has_switched_) set_context(static_cast<CUcontext>(previous_));
 }
 
 DeviceLimits limits_of(const Context& context) {
@@ -40,11 +59,11 @@ int resident_blocks(const Context& context, const void* kernel, int threads, int
   DeviceLimits limits = limits_of(context);
   cudaFuncAttributes attributes;
   check(cudaFuncGetAttributes(&attributes, kernel));
-  int most_bytes = limits.shared_bytes_per_block - attributes.sharedSizeBytes, per_multiprocessor;
-  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most_bytes));
+  int max_bytes = limits.shared_bytes_per_block - attributes.sharedSizeBytes, per_multiprocessor;
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, max_bytes));
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, kernel, threads,
-                                                      lesser(kilobytes * 1024, most_bytes)));
-  return blocks = greater(per_multiprocessor, 1) * limits.multiprocessors;
+                                                      min(kilobytes * 1024, max_bytes)));
+  return blocks = max(per_multiprocessor, 1) * limits.multiprocessors;
 }
 
 void* report_memory() {
@@ -80,8 +99,8 @@ void clear(Context& context, void* data, size_t bytes) {
 
 HubLimits hub_limits(Context& context) {
   Index table_bytes = limits_of(context).shared_bytes_per_block - kTopCounters * sizeof(uint32_t) - 1024;
-  return {.least_degree = 40,
-          .most_hubs = lesser<Index>(table_bytes / sizeof(uint32_t) * 16, 1 << 19),
+  return {.min_degree = 40,
+          .max_hubs = min<Index>(table_bytes / sizeof(uint32_t) * 16, 1 << 19),
           .bases_per_task = 2048};
 }
 
@@ -89,20 +108,19 @@ namespace {
 __global__ void do_nothing() {}
 }  // namespace
 
-std::string gpu::device_name() {
-  int device;
+int gpu::count_devices() {
+  int count;
+  check(cudaGetDeviceCount(&count));
+  return count;
+}
+
+std::string gpu::device_name(int device) {
+  CallScope scope(device);
   cudaDeviceProp properties;
   cudaFuncAttributes attributes;
-  check(cudaGetDevice(&device));
   check(cudaGetDeviceProperties(&properties, device));
   check(cudaFuncGetAttributes(&attributes, do_nothing));  // fails if this build has no code for the device
   return properties.name;
-}
-
-Index gpu::device_memory(Context&) {
-  size_t free, total;
-  check(cudaMemGetInfo(&free, &total));
-  return total;
 }
 
 }  // namespace ps

@@ -11,15 +11,18 @@ void check(cudaError_t status);
 
 inline cudaStream_t stream_of(const Context& context) { return static_cast<cudaStream_t>(context.stream); }
 
-// Makes the arrays' device current for one call.
+// Makes the arrays' device current for one call. It restores the thread's context rather than its device: a
+// thread that had none would get one on GPU 0, which takes half a gigabyte there.
 class CallScope {
  public:
-  explicit CallScope(Context&);
+  explicit CallScope(int device);
+  explicit CallScope(const Context& context) : CallScope(context.device) {}
   ~CallScope();
   CallScope(const CallScope&) = delete;
 
  private:
-  int device_, previous_;
+  void* previous_ = nullptr;
+  bool has_switched_ = false;
 };
 
 struct DeviceLimits {

@@ -32,8 +32,8 @@ template <class Word>
 __device__ __forceinline__ int tile_merge_path(const Word* a, const Word* b, Cut<int> size, int diagonal) {
   constexpr int kBytes = sizeof(Word);
   uint32_t first = shared_address(a), opposite = first + shared_address(b) + (diagonal - 1) * kBytes;
-  uint32_t low = first + greater(0, diagonal - size.right) * kBytes,
-           high = first + lesser(diagonal, size.left) * kBytes;
+  uint32_t low = first + max(0, diagonal - size.right) * kBytes,
+           high = first + min(diagonal, size.left) * kBytes;
   while (low < high) {
     uint32_t middle = (low + high) / 2 / kBytes * kBytes;
     if (shared_at<Word>(middle) <= shared_at<Word>(opposite - middle)) {
@@ -58,7 +58,8 @@ struct StepCodes {
 #pragma unroll
     for (int k = 0; k < kCount; ++k) {
       codes[k] = shared_at<Word>(steps.left >> k & 1 ? left : right);
-      left += (steps.left >> k & 1) * kBytes, right += (steps.right >> k & 1) * kBytes;
+      left += (steps.left >> k & 1) * kBytes;
+      right += (steps.right >> k & 1) * kBytes;
     }
   }
 
@@ -90,19 +91,20 @@ struct QuickMerge : StepCodes<Word> {
 
   __device__ __forceinline__ QuickMerge(const Word* a, const Word* b, Cut<int> size, Rule rule) {
     // A share that would run past the end starts early instead, and forgets the steps that are not its own.
-    int wanted = threadIdx.x * kCount, diagonal = lesser(wanted, size.left + size.right - kCount);
+    int wanted = threadIdx.x * kCount, diagonal = min(wanted, size.left + size.right - kCount);
     int i = tile_merge_path(a, b, size, diagonal), j = diagonal - i;
     Register fresh = a[i], other = b[j];
     uint32_t pair_begun = i > 0 && a[i - 1] == other, swaps = 0, ties = 0;
     holds = !pair_begun || fresh > other;
 
-    // The sides are known only as the one just read and the other. Their addresses sum to `both` plus the
-    // step.
+    // The loop does not track which list is the left one. `at` points into the list last read from, and
+    // `both` - `at` into the other, so changing lists is one subtraction.
     uint32_t at = shared_address(a + i), both = at + shared_address(b + j);
 #pragma unroll
     for (int k = 0; k < kCount; ++k) {
       compare(fresh, other, at, both, swaps, ties, k);
-      codes[k] = lesser(fresh, other), other = greater(fresh, other);
+      codes[k] = min(fresh, other);
+      other = max(fresh, other);
       fresh = shared_at<Word>(at + (k + 1) * kBytes);
       holds &= fresh > codes[k];
     }
@@ -111,8 +113,9 @@ struct QuickMerge : StepCodes<Word> {
     // first.
     for (int distance = 1; distance < 32; distance *= 2) swaps ^= swaps << distance;
     uint32_t from_left = (~swaps | ties) & ~(ties << 1) & bits_below(kCount);
-    int foreign = lesser(wanted - diagonal, kCount);
-    first = i + __popc(from_left & bits_below(foreign)), last = i + __popc(from_left);
+    int foreign = min(wanted - diagonal, kCount);
+    first = i + __popc(from_left & bits_below(foreign));
+    last = i + __popc(from_left);
 
     // A pair's step is that of its left key, so the step of its right key takes nothing.
     if (!rule.forms_pairs()) ties = pair_begun = 0;
@@ -148,10 +151,11 @@ template <class Word>
 __device__ Steps full_merge(const Word* a, const Word* b, Cut<int> size, Rule rule, KeyOrder<Word> order,
                             Cut<int>* warp_starts) {
   int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
-  Steps steps{balanced_path(a, b, size, lesser<int>(threadIdx.x * kSteps<Word>, size.left + size.right), rule,
-                            order)};
+  Steps steps{
+      balanced_path(a, b, size, min<int>(threadIdx.x * kSteps<Word>, size.left + size.right), rule, order)};
   if (lane == 0) warp_starts[warp] = steps.start;
-  Cut<int> end{__shfl_down_sync(kWarp, steps.start.left, 1), __shfl_down_sync(kWarp, steps.start.right, 1)};
+  Cut<int> end{__shfl_down_sync(kFullMask, steps.start.left, 1),
+               __shfl_down_sync(kFullMask, steps.start.right, 1)};
   __syncthreads();
   if (lane == 31) end = threadIdx.x + 1 < blockDim.x ? warp_starts[warp + 1] : size;
   // A share within one run needs no walk: its copies pair up from the start.
@@ -163,7 +167,8 @@ __device__ Steps full_merge(const Word* a, const Word* b, Cut<int> size, Rule ru
   }
   uint32_t step = 1;
   merge_walk(a, b, steps.start, end, rule, order, [&](bool left, bool right, int, int) {
-    steps.left |= left ? step : 0, steps.right |= right ? step : 0;
+    steps.left |= left ? step : 0;
+    steps.right |= right ? step : 0;
     step <<= 1;
   });
   return steps;

@@ -16,7 +16,7 @@ struct alignas(16) Vector {
   Word words[kWords];
 };
 
-// A side is copied in aligned vectors, from the one with its first key to the one with the place after its
+// A side is copied in aligned vectors, from the one with its first key to the one with the slot after its
 // last.
 struct Side {
   uint16_t size, skip, vectors;
@@ -64,16 +64,16 @@ class TileBuffer {
       uint32_t bytes = in_bulk ? 16 * (tile.left.vectors + tile.right.vectors) : 0;
       ptx::mbarrier_arrive_expect_tx(ptx::sem_release, ptx::scope_cta, ptx::space_shared, arrival_, bytes);
       if (in_bulk) {
-        ptx::cp_async_bulk(ptx::space_cluster, ptx::space_global, vectors_,
+        ptx::cp_async_bulk(ptx::space_shared, ptx::space_global, vectors_,
                            a_.bits + tile.begin.left - tile.left.skip, 16 * tile.left.vectors, arrival_);
-        ptx::cp_async_bulk(ptx::space_cluster, ptx::space_global, vectors_ + tile.left.vectors,
+        ptx::cp_async_bulk(ptx::space_shared, ptx::space_global, vectors_ + tile.left.vectors,
                            b_.bits + tile.begin.right - tile.right.skip, 16 * tile.right.vectors, arrival_);
       }
     }
 #endif
     if (in_bulk) return;
-    copy(vectors_, a_, tile.begin.left, tile.left),
-        copy(vectors_ + tile.left.vectors, b_, tile.begin.right, tile.right);
+    copy(vectors_, a_, tile.begin.left, tile.left);
+    copy(vectors_ + tile.left.vectors, b_, tile.begin.right, tile.right);
   }
 
   // Has the next tile brought as far as the second-level cache, so that memory works while this one is

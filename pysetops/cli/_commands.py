@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 import pysetops as ps
-from pysetops import _backends
-from pysetops._arrays import to_device, to_numpy
+from pysetops import _kernels
+from pysetops._keys import to_device, to_numpy
 from pysetops._threads import map_in_threads
 from pysetops.cli._device import plain_choice, run_on_device
 from pysetops.cli._outcome import Outcome
@@ -27,7 +27,7 @@ from pysetops.io._writing import write_table_file
 
 
 def run(arguments: Namespace) -> Outcome:
-    if getattr(arguments, "device", None) == "cuda" and (reason := _backends.why_no_gpu()):
+    if getattr(arguments, "device", None) == "cuda" and (reason := _kernels.why_no_gpu()):
         raise ValueError(f"--device cuda cannot be used: {reason}")
     commands: dict[str, Callable[[Namespace, Outcome], None]] = {
         "triangles": _triangles_on_cluster
@@ -165,5 +165,5 @@ def _generate(arguments: Namespace, outcome: Outcome) -> None:
 
 
 def _info(arguments: Namespace, outcome: Outcome) -> None:
-    outcome.facts |= _backends.describe()
+    outcome.facts |= _kernels.describe()
     outcome.summary = "\n".join(f"{name}: {value}" for name, value in outcome.facts.items())

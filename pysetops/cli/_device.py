@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from pysetops import _backends
-from pysetops._places import Array
+from pysetops import _kernels
+from pysetops._adapters import Array
 
 # A CPU needs as long for this many edges of a mesh as it takes to load the library and start CUDA. Memory bounds
 # that, so it differs little between 2 threads and 16.
@@ -24,11 +24,11 @@ def _has_hubs(ends: Array) -> bool:
 def gpu_pays(src: Array, dst: Array) -> bool:
     """Whether the GPU would finish first on these edges, its start included."""
     with suppress(RuntimeError):  # if no library is installed
-        least = _GPU_EDGES[_backends.gpu_library()]
+        least = _GPU_EDGES[_kernels.gpu_library()]
         is_large = len(src) >= least or (
             len(src) * _COST_WITH_HUBS >= least and any(map(_has_hubs, (src, dst)))
         )
-        return is_large and _backends.why_no_gpu() is None
+        return is_large and _kernels.why_no_gpu() is None
     return False
 
 

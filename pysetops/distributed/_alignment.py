@@ -12,14 +12,12 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from pysetops._arrays import adopt_vector, common_place, to_numpy
-from pysetops._places import Array, DType
+from pysetops._adapters import Array, DType
+from pysetops._keys import count_steps, import_keys, order_error, to_numpy
 from pysetops.distributed._tasks import Key, Tasks
-from pysetops.sets import times
-from pysetops.sets.operands import disorder_error
 
-Rank = tuple[Any, ...]
-Cut = tuple[Rank, int]  # a key's rank, and which copy of it
+type Rank = tuple[Any, ...]
+type Cut = tuple[Rank, int]  # a key's rank, and which copy of it
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class Order:
         if key[0] != key[0]:  # NaN and NaT
             parts = [1]
         elif key.dtype.kind in "mM":
-            parts = [0, *(part.item() for part in times.ordering_parts(key, *times.cast(key, self.common)))]
+            parts = [0, count_steps(key, self.common)[0]]
         else:
             parts = [0, key.item()]
         return tuple(-part if self.descending else part for part in parts)
@@ -49,7 +47,7 @@ class Outline(NamedTuple):
     first: Rank
     last: Rank
     copies_of_last: int
-    disorder: int  # the first position out of place, or -1
+    sorted_until: int
 
 
 def align(tasks: Tasks, arrays: dict[str, Any], order: Order, check: bool) -> list[tuple[Key, ...]]:
@@ -72,13 +70,14 @@ def align(tasks: Tasks, arrays: dict[str, Any], order: Order, check: bool) -> li
 
 
 def _outline(order: Order, name: str, check: bool, chunk: Array) -> Outline | None:
-    place = common_place({name: chunk})
-    keys = adopt_vector(place, chunk, name)
+    encoding, (keys,) = import_keys((chunk,), [name])
     if len(keys) == 0:
         return None
     last = order.rank(keys, len(keys) - 1)
-    disorder = place.run("first_disorder", keys, None, order.descending) if check else -1
-    return Outline(len(keys), order.rank(keys, 0), last, len(order.run_of(keys, last)), disorder)
+    sorted_until = (
+        encoding.device.kernels.is_sorted_until(keys, descending=order.descending) if check else len(keys)
+    )
+    return Outline(len(keys), order.rank(keys, 0), last, len(order.run_of(keys, last)), sorted_until)
 
 
 def _starts(
@@ -91,16 +90,16 @@ def _starts(
     for key, outline in chunks:
         if outline is None:
             continue
-        if check and (outline.first < last or outline.disorder >= 0):
-            _raise_disorder(name, order, position + (0 if outline.first < last else outline.disorder))
+        if check and (outline.first < last or outline.sorted_until < outline.size):
+            _raise_unsorted(name, order, position + (0 if outline.first < last else outline.sorted_until))
         starts.append(((outline.first, copies if outline.first == last else 0), key))
         copies = outline.copies_of_last + (copies if outline.last == last else 0)
         position, last = position + outline.size, outline.last
     return starts
 
 
-def _raise_disorder(name: str, order: Order, position: int) -> NoReturn:
-    raise disorder_error(name, order.descending, f"position {position}")
+def _raise_unsorted(name: str, order: Order, position: int) -> NoReturn:
+    raise order_error(name, order.descending, f"position {position}")
 
 
 def _add_slice(

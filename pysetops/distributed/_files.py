@@ -13,7 +13,7 @@ from dask.bytes import read_bytes
 from distributed import Client, KilledWorker
 from fsspec.utils import infer_compression
 
-from pysetops._places import Array
+from pysetops._adapters import Array
 from pysetops.distributed._triangles import ColoredGraph
 from pysetops.io._edge_list import _choose_columns
 from pysetops.io._ids import Ids, id_column, settle

@@ -9,10 +9,10 @@ import dask.array as da
 import numpy as np
 
 import pysetops as ps
-from pysetops._places import Array
+from pysetops._adapters import Array
+from pysetops._keys import common_dtype, require_key_dtype
 from pysetops.distributed._alignment import Order, align
 from pysetops.distributed._tasks import Key, Tasks
-from pysetops.sets.dtypes import common_dtype, require_key_dtype
 
 
 def _checked(a: Array, b: Array, *more: Array) -> dict[str, Array]:

@@ -5,16 +5,16 @@ import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import distributed
 from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 
-from pysetops._backends import set_num_threads
-from pysetops._limits import usable_processors
+from pysetops._adapters import usable_processors
+from pysetops._kernels import set_num_threads
 
-Key: TypeAlias = Any  # the name of a task's result
+type Key = Any  # the name of a task's result
 
 
 class Tasks:

@@ -19,15 +19,15 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
-from pysetops._limits import host_memory
+from pysetops._adapters import total_memory
 from pysetops.distributed import _blocks
 from pysetops.distributed._tasks import Key, Tasks, workers
 
-_LEAST_COLORS = 3
+_MIN_COLORS = 3
 _BYTES_PER_EDGE = 64  # a task's inputs and scratch: 44 on R-MAT, and 80 where no edges meet
 _SHARE_FOR_TASKS = 0.25  # Dask fills a worker to 60% before it spills, and ends it at 95%
 _SAMPLES_PER_TASK = 2048  # which gives a block's size to about 4%
-_MOST_WAYS = 64  # a shuffle makes this many tasks per chunk and round
+_MAX_WAYS = 64  # a shuffle makes this many tasks per chunk and round
 
 
 def triangle_count(edges: Any, *, colors: int | None = None) -> int:
@@ -54,15 +54,15 @@ class ColoredGraph:
     def __init__(self, edges: Any, colors: int | None = None) -> None:
         collection, chunks = _chunks_of(edges)
         self.colors = _choose_colors(collection, chunks) if colors is None else operator.index(colors)
-        if self.colors < _LEAST_COLORS:
-            raise ValueError(f"`colors` must be {_LEAST_COLORS} or more, not {colors}")
+        if self.colors < _MIN_COLORS:
+            raise ValueError(f"`colors` must be {_MIN_COLORS} or more, not {colors}")
         self._tasks = Tasks(collection)
         self._blocks: dict[int, Key] = {}
         self._shuffle(chunks, range(math.comb(self.colors + 1, 2)), _blocks.edges_of)
 
     def _shuffle(self, parts: list[Key], blocks: range, read: Any = tuple) -> None:
-        """Build `blocks` from parts that hold their edges, in as few rounds as `_MOST_WAYS` allows."""
-        add, rounds = self._tasks.add, math.ceil(math.log(len(blocks), _MOST_WAYS))
+        """Build `blocks` from parts that hold their edges, in as few rounds as `_MAX_WAYS` allows."""
+        add, rounds = self._tasks.add, math.ceil(math.log(len(blocks), _MAX_WAYS))
         ways = len(blocks) if rounds <= 1 else math.ceil(len(blocks) ** (1 / rounds))
         dealt = [add("split", partial(_split, read, self.colors, blocks, ways), part) for part in parts]
         for way in range(ways):
@@ -135,13 +135,13 @@ def _edges_per_task(team: list[tuple[int, int | None]], device_memory: int) -> i
 
 def _choose_colors(collection: Any, chunks: list[Key]) -> int:
     team, tasks = workers(), Tasks(collection)
-    stride = max(_edges_per_task(team, host_memory()) // _SAMPLES_PER_TASK, 1)
+    stride = max(_edges_per_task(team, total_memory()) // _SAMPLES_PER_TASK, 1)
     asked = [
         tasks.add("sample", partial(_blocks.sample, stride, seed), key) for seed, key in enumerate(chunks)
     ]
     samples, sizes, memories = zip(*tasks.compute(asked), strict=True)
     room, threads = _edges_per_task(team, min(memories)), sum(threads for threads, _ in team)
-    colors = max(_LEAST_COLORS, math.ceil(math.sqrt(6 * sum(sizes) / room)))
+    colors = max(_MIN_COLORS, math.ceil(math.sqrt(6 * sum(sizes) / room)))
     while math.comb(colors + 1, 3) < 2 * threads:  # the tasks of two and three colours
         colors += 1
     # A hub swells the blocks of its colour, and the sample shows by how much.

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from pysetops._arrays import adopt, common_place, is_bfloat16
-from pysetops._places import HOST
+from pysetops._kernels import HOST
+from pysetops._keys import common_device, import_array
 from pysetops.graphs.graph import Graph
 from pysetops.graphs.labels import number_nodes
+from pysetops.tensors.convert import as_sparse_tensor
 
 
 def as_graph(x: Any, weights: Any = None, num_nodes: int | None = None) -> Graph:
@@ -45,21 +46,21 @@ def as_graph(x: Any, weights: Any = None, num_nodes: int | None = None) -> Graph
 def _from_edge_index(x: Any, weights: Any, num_nodes: int | None) -> Graph:
     if hasattr(x, "columns"):
         raise TypeError("for a table of edges, pass its two columns to Graph or Graph.from_labels")
-    place = common_place({"x": x, "weights": weights})
-    edges = adopt(place, x, "x")
+    device = common_device({"x": x, "weights": weights})
+    edges = import_array(device, x, "x")
     if edges.ndim == 0:
         raise TypeError(f"cannot make a graph from {type(x).__name__}")
     if edges.ndim != 2 or len(edges) != 2:
         raise ValueError(f"an array of edges must have the shape (2, E), not {tuple(edges.shape)}")
-    return Graph._on(place, edges[0], edges[1], weights, num_nodes, bfloat16=is_bfloat16(weights))
+    return Graph._on(device, edges[0], edges[1], weights, num_nodes)
 
 
 def _from_matrix(matrix: Any) -> Graph:
     if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"an adjacency matrix must be square, and this one has the shape {matrix.shape}")
     if not getattr(matrix, "has_canonical_format", True):
-        matrix = matrix.tocsr(copy=True)
-        matrix.sum_duplicates()
+        entries = as_sparse_tensor(matrix)  # whose sums of repeats are more exact than SciPy's
+        return Graph(entries.coords[0], entries.coords[1], entries.values, matrix.shape[0])
     entries = matrix.tocoo()
     return Graph(entries.row, entries.col, entries.data, matrix.shape[0])
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from pysetops._arrays import place_for
-from pysetops._places import Place
+from pysetops._adapters import Arrays
+from pysetops._kernels import device_named
 
 __all__ = ["mesh", "rmat", "uniform"]
 
@@ -49,12 +49,12 @@ def rmat(scale: int, *, seed: int = 0, device: str = "cpu") -> tuple[Any, Any]:
     (16384, True)
     """
     scale = _size("scale", scale, MAX_NODES.bit_length() - 1)
-    place = _place_with_room(device, EDGES_PER_NODE * 2**scale)
-    xp = place.xp
+    arrays = _arrays_with_room(device, EDGES_PER_NODE * 2**scale)
+    xp = arrays.xp
     depths = [min(LEVELS_PER_DRAW, scale - done) for done in range(0, scale, LEVELS_PER_DRAW)]
-    descents = {depth: xp.asarray(_descents(depth), **place.options) for depth in set(depths)}
+    descents = {depth: arrays.receive(_descents(depth)) for depth in set(depths)}
     shuffle, *streams = _streams(seed, 1 + len(depths))
-    names = xp.argsort(_random_bits(xp.arange(2**scale, dtype=xp.int64, **place.options), shuffle))
+    names = xp.argsort(_random_bits(arrays.create("arange", 2**scale), shuffle))
 
     def draw(positions: Any) -> tuple[Any, Any]:
         cells = xp.zeros_like(positions)
@@ -118,9 +118,9 @@ def mesh(side: int, *, device: str = "cpu") -> tuple[Any, Any]:
     (array([0, 2, 0, 1, 0]), array([1, 3, 2, 3, 3]))
     """
     side = _size("side", side, int(MAX_NODES**0.5))
-    place = _place_with_room(device, 3 * side**2)
-    xp = place.xp
-    grid = xp.reshape(xp.arange(side * side, dtype=xp.int64, **place.options), (side, side))
+    arrays = _arrays_with_room(device, 3 * side**2)
+    xp = arrays.xp
+    grid = xp.reshape(arrays.create("arange", side * side), (side, side))
     starts = grid[:, :-1], grid[:-1, :], grid[:-1, :-1]
     ends = grid[:, 1:], grid[1:, :], grid[1:, 1:]
     return xp.concat(starts, axis=None), xp.concat(ends, axis=None)
@@ -132,21 +132,20 @@ def _size(name: str, size: int, largest: int) -> int:
     return int(size)
 
 
-def _place_with_room(device: str, edges: int) -> Place:
-    place = place_for(device)
-    place.require_room(16 * edges, f"a graph of {edges:,} edges")
-    return place
+def _arrays_with_room(name: str, edges: int) -> Arrays:
+    device = device_named(name)
+    device.require_room(16 * edges, f"a graph of {edges:,} edges")
+    return device.arrays
 
 
 def _draw_edges(num_nodes: int, draw: Callable[[Any], tuple[Any, Any]], device: str) -> tuple[Any, Any]:
     count = EDGES_PER_NODE * num_nodes
-    place = _place_with_room(device, count)
-    xp = place.xp
-    src, dst = (xp.empty(count, dtype=xp.int64, **place.options) for _ in range(2))
-    piece = CPU_PIECE if device == "cpu" else GPU_PIECE
+    arrays = _arrays_with_room(device, count)
+    src, dst = (arrays.create("empty", count) for _ in range(2))
+    piece = CPU_PIECE if arrays.gpu is None else GPU_PIECE
     for start in range(0, count, piece):
         stop = min(start + piece, count)
-        src[start:stop], dst[start:stop] = draw(xp.arange(start, stop, dtype=xp.int64, **place.options))
+        src[start:stop], dst[start:stop] = draw(arrays.create("arange", start, stop))
     return src, dst
 
 

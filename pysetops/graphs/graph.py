@@ -1,24 +1,27 @@
 """The graph that all graph functions share."""
 
 import operator
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from pysetops._arrays import adopt_vector, as_integers, common_place, is_bfloat16, move, place_for
-from pysetops._places import INT64, Array, DType, Place
+from pysetops._adapters import INT64, PLAIN, Array, Column, DType, KeyType
+from pysetops._cpu import Adjacency, Oriented
+from pysetops._kernels import Device, Reduction
+from pysetops._keys import Resident, as_integers, common_device, import_vector
 from pysetops.graphs.labels import find_labels, number_nodes
-from pysetops.sets.rules import REDUCTIONS
 
 _NODE_LIMIT = 2**31
 _BYTES_PER_NODE = 12
 # What errors call the ends and the weights.
-_Names = tuple[str, str, str]
+type _Names = tuple[str, str, str]
 _NAMES = ("src", "dst", "weights")
+_REDUCTIONS = {"sum": Reduction.SUM, "min": Reduction.MIN, "max": Reduction.MAX}
 
 
-class Graph:
+class Graph(Resident):
     """A simple, undirected, immutable graph, built and held on the device of its edge arrays.
 
     Direction, self loops and repeats are dropped.
@@ -41,8 +44,8 @@ class Graph:
     (3, [[0, 1], [1, 2]])
     """
 
-    _place: Place
     _labels: Array = None
+    _weight_type = PLAIN
 
     def __init__(
         self,
@@ -52,68 +55,68 @@ class Graph:
         num_nodes: int | None = None,
         duplicates: str = "max",
     ) -> None:
-        place = common_place({"src": src, "dst": dst, "weights": weights})
-        self._build(place, src, dst, weights, num_nodes, duplicates, is_bfloat16(weights))
+        device = common_device({"src": src, "dst": dst, "weights": weights})
+        self._build(device, src, dst, weights, num_nodes, duplicates)
 
     @classmethod
     def _on(
         cls,
-        place: Place,
+        device: Device,
         src: Array,
         dst: Array,
         weights: Array,
         num_nodes: int | None,
         duplicates: str = "max",
-        bfloat16: bool = False,
         names: _Names = _NAMES,
     ) -> Self:
         graph = cls.__new__(cls)
-        graph._build(place, src, dst, weights, num_nodes, duplicates, bfloat16, names)
+        graph._build(device, src, dst, weights, num_nodes, duplicates, names)
         return graph
 
     def _build(
         self,
-        place: Place,
+        device: Device,
         src: Array,
         dst: Array,
         weights: Array,
         num_nodes: int | None,
         duplicates: str,
-        bfloat16: bool,
         names: _Names = _NAMES,
     ) -> None:
-        if duplicates not in REDUCTIONS:
+        if duplicates not in _REDUCTIONS:
             raise ValueError(f'`duplicates` must be "max", "min" or "sum", not {duplicates!r}')
-        src, dst = _edge_ends(place, dict(zip(names, (src, dst), strict=False)))
-        self._place, self._bfloat16, self._num_nodes = (
-            place,
-            bfloat16,
-            _node_count(place, src, dst, num_nodes),
-        )
+        src, dst = _edge_ends(device, dict(zip(names, (src, dst), strict=False)))
+        self._settle(device)
+        self._num_nodes = _node_count(device, src, dst, num_nodes)
         if weights is not None:
-            weights = adopt_vector(place, weights, names[2])
+            column = import_vector(device, weights, names[2])
+            weights, self._weight_type = column.array, KeyType(bfloat16=column.type.bfloat16)
             if len(weights) != len(src):
                 raise ValueError(f"there are {len(src)} edges and {len(weights)} values in `{names[2]}`")
-            self._weight_dtype, held = _weight_dtypes(place.dtype(weights), duplicates)
-            weights = _without_nan(place, place.astype(weights, held), f"`{names[2]}` has NaN")
-        self._native = place.run("build_graph", src, dst, weights, self._num_nodes, REDUCTIONS[duplicates])
+            self._weight_dtype, held = _weight_dtypes(device.arrays.dtype(weights), duplicates)
+            weights = _without_nan(device, device.arrays.astype(weights, held), f"`{names[2]}` has NaN")
+        self._native = device.kernels.build_graph(src, dst, weights, self._num_nodes, _REDUCTIONS[duplicates])
         if weights is not None and duplicates == "sum" and held.kind != "f":
             self._require_sums_fit(src, dst, weights)
         elif weights is not None and duplicates == "sum":
-            sums = _without_nan(place, self._native.weights, "infinite `weights` of both signs sum to NaN")
-            if bfloat16 or held != self._weight_dtype:  # matching must see the weights that users see
-                sums[...] = adopt_vector(place, self.weights, "weights")
+            sums = _without_nan(device, self._native.weights, "infinite `weights` of both signs sum to NaN")
+            if (
+                self._weight_type.bfloat16 or held != self._weight_dtype
+            ):  # matching must see the weights that users see
+                sums[...] = import_vector(device, self.weights, "weights").array
 
     def _require_sums_fit(self, src: Array, dst: Array, weights: Array) -> None:
         """A sum that wrapped around is about 2**64 from the same sum in floats."""
-        place, signed = self._place, self._place.signed(weights)
-        low, high = place.run("id_range", signed, signed)
-        if max(-low, high) * len(weights) < 2**63 and (low >= 0 or place.dtype(weights).kind == "i"):
+        device, signed = self._device, self._device.arrays.signed(weights)
+        low, high = device.kernels.id_range(signed)
+        if max(-low, high) * len(weights) < 2**63 and (low >= 0 or device.arrays.dtype(weights).kind == "i"):
             return
-        floats = place.astype(weights, np.dtype(float))
-        rough = place.run("build_graph", src, dst, floats, self._num_nodes, REDUCTIONS["sum"]).weights
-        if bool((abs(rough - place.astype(self._native.weights, np.dtype(float))) > 2.0**63).any()):
-            raise ValueError(f"a sum of weights does not fit {place.dtype(weights)}; give them as floats")
+        floats = device.arrays.astype(weights, np.dtype(float))
+        rough = device.kernels.build_graph(src, dst, floats, self._num_nodes, Reduction.SUM).weights
+        if bool((abs(rough - device.arrays.astype(self._native.weights, np.dtype(float))) > 2.0**63).any()):
+            raise ValueError(
+                f"a sum of weights does not fit {device.arrays.dtype(weights)}; give them as floats"
+            )
 
     @classmethod
     def from_labels(cls, src: Array, dst: Array, weights: Array = None, *, duplicates: str = "max") -> Self:
@@ -125,11 +128,9 @@ class Graph:
         >>> g.labels.tolist(), g.index_of(["c"])
         (['a', 'b', 'c'], array([2]))
         """
-        place = common_place({"src": src, "dst": dst, "weights": weights})
-        labels, u, v = number_nodes(place, src, dst)
-        return cls._on(place, u, v, weights, len(labels), duplicates, is_bfloat16(weights))._with_labels(
-            labels
-        )
+        device = common_device({"src": src, "dst": dst, "weights": weights})
+        labels, u, v = number_nodes(device, src, dst)
+        return cls._on(device, u, v, weights, len(labels), duplicates)._with_labels(labels)
 
     def _with_labels(self, labels: Array) -> Self:
         if labels is not None:
@@ -137,35 +138,35 @@ class Graph:
             self._labels.flags.writeable = False
         return self
 
-    def _with_edges(self, place: Place, src: Array, dst: Array, held_weights: Array) -> Self:
+    def _with_edges(self, src: Array, dst: Array, held_weights: Array) -> Self:
         """A graph on the same nodes."""
-        weights = None if held_weights is None else place.astype(held_weights, self._weight_dtype)
-        return self._on(place, src, dst, weights, self._num_nodes, "max", self._bfloat16)._with_labels(
-            self._labels
-        )
+        weights = None if held_weights is None else self._as_weights(held_weights)
+        return self._on(self._device, src, dst, weights, self._num_nodes)._with_labels(self._labels)
 
     @cached_property
-    def _oriented(self) -> Any:
-        return self._derive("orient")
+    def _oriented(self) -> Oriented:
+        return self._derive(self._device.kernels.orient)
 
     @cached_property
-    def _adjacency(self) -> Any:
-        return self._derive("build_adjacency")
+    def _adjacency(self) -> Adjacency:
+        return self._derive(self._device.kernels.build_adjacency)
 
-    def _derive(self, kernel: str) -> Any:
-        form = self._place.run(kernel, self._native)
-        self._place.run("finish")  # a later call may find it from another stream
+    def _derive[Form](self, kernel: Callable[[Any], Form]) -> Form:
+        form = kernel(self._native)
+        self._device.kernels.finish()  # a later call may find it from another stream
         return form
 
     @property
     def _degrees(self) -> Array:
-        return self._place.astype(self._native.degrees, INT64)
+        return self._device.arrays.astype(self._native.degrees, INT64)
+
+    def _as_weights(self, held: Array) -> Column:
+        with np.errstate(over="ignore"):
+            return Column(self._device.arrays.astype(held, self._weight_dtype), self._weight_type)
 
     @property
     def _weights(self) -> Array:
-        held = self._native.weights
-        with np.errstate(over="ignore"):
-            return None if held is None else self._place.astype(held, self._weight_dtype)
+        return None if self._native.weights is None else self._as_weights(self._native.weights).array
 
     @property
     def num_nodes(self) -> int:
@@ -183,40 +184,36 @@ class Graph:
         return self._pairs(self._native.tails, self._native.heads)
 
     def _pairs(self, first: Array, second: Array) -> Array:
-        xp = self._place.xp
-        pairs = xp.empty((2, len(first)), dtype=xp.int64, **self._place.options)
+        pairs = self._device.arrays.create("empty", (2, len(first)))
         pairs[0], pairs[1] = first, second
-        return self._place.give(pairs)
+        return self._device.export(pairs)
 
     @property
     def weights(self) -> Array:
         """A copy of each edge's weight, or None."""
         weights = self._weights
         return (
-            None if weights is None else self._place.give(self._place.copy(weights), bfloat16=self._bfloat16)
+            None
+            if weights is None
+            else self._device.export(self._device.arrays.copy(weights), self._weight_type)
         )
 
     @property
     def degrees(self) -> Array:
         """Each node's number of neighbours."""
-        return self._place.give(self._degrees)
+        return self._device.export(self._degrees)
 
     @property
     def labels(self) -> Array:
         """What each node was called, ascending, as a read-only NumPy array; or None."""
         return None if self._labels is None else self._labels.view()
 
-    @property
-    def device(self) -> str:
-        """Where the graph is: "cpu", or such as "cuda:0"."""
-        return self._place.device
-
     def index_of(self, labels: Any) -> Any:
         """Return the node of one label, or the nodes of an array of them. An unknown label is a `ValueError`."""
         if self._labels is None:
             raise ValueError("this graph has no labels: its nodes are the numbers that it was built from")
         nodes = find_labels(self._labels, labels)
-        return int(nodes) if nodes.ndim == 0 else self._place.give(self._place.from_host(nodes))
+        return int(nodes) if nodes.ndim == 0 else self._device.export(self._device.arrays.receive(nodes))
 
     def neighbors(self, node: int) -> Array:
         """Return the neighbours of a node, ascending."""
@@ -224,44 +221,34 @@ class Graph:
         if not 0 <= node < self._num_nodes:
             raise ValueError(f"the node {node} is out of range for {self._num_nodes} nodes")
         begin, end = self._adjacency.offsets[node : node + 2].tolist()
-        return self._place.give(self._place.astype(self._adjacency.neighbors[begin:end], INT64))
-
-    def to(self, device: Any) -> Self:
-        """Return the graph on `device`."""
-        source, target, native = self._place, place_for(device, self._place), self._native
-        if target is source:
-            return self
-        weights = None if native.weights is None else move(native.weights, source, target)
-        return self._with_edges(
-            target, move(native.tails, source, target), move(native.heads, source, target), weights
-        )
+        return self._device.export(self._device.arrays.astype(self._adjacency.neighbors[begin:end], INT64))
 
     def to_edge_index(self) -> Array:
         """Return each edge in both directions, as a sorted (2, 2E) array."""
         lists = self._adjacency
         return self._pairs(
-            self._place.run("segment_ids", lists.offsets, len(lists.neighbors)), lists.neighbors
+            self._device.kernels.segment_ids(lists.offsets, len(lists.neighbors)), lists.neighbors
         )
 
     def to_scipy(self) -> Any:
         """Return the symmetric adjacency matrix as a `scipy.sparse.csr_array`, of the weights or of ones."""
         import scipy.sparse
 
-        place, lists, weights = self._place, self._adjacency, self._weights
+        device, lists, weights = self._device, self._adjacency, self._weights
         data = (
             np.ones(2 * self.num_edges, INT64)
             if weights is None
-            else place.to_host(place.take(weights, lists.edge_ids))
+            else device.arrays.to_host(device.kernels.take(weights, lists.edge_ids))
         )
         data = data.astype(np.float32) if data.dtype == np.float16 else data  # which SciPy lacks
-        parts = (data, place.to_host(lists.neighbors), place.to_host(lists.offsets))
+        parts = (data, device.arrays.to_host(lists.neighbors), device.arrays.to_host(lists.offsets))
         return scipy.sparse.csr_array(parts, shape=(self._num_nodes,) * 2, copy=True)
 
     def to_networkx(self) -> Any:
         """Return a `networkx.Graph` whose nodes are the labels, if there are any, with a "weight" per edge likewise."""
         import networkx
 
-        to_host, graph = self._place.to_host, networkx.Graph()
+        to_host, graph = self._device.arrays.to_host, networkx.Graph()
         names = np.arange(self._num_nodes) if self._labels is None else self._labels
         graph.add_nodes_from(names.tolist())
         ends = [names[to_host(end)].tolist() for end in (self._native.tails, self._native.heads)]
@@ -271,34 +258,55 @@ class Graph:
             graph.add_weighted_edges_from(zip(*ends, to_host(self._weights).tolist(), strict=True))
         return graph
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Graph, (*self.edges, self.weights, self._num_nodes), {"labels": self._labels}
+    def _parts(self) -> dict[str, Any]:
+        to_host, weights = self._device.arrays.to_host, self._weights
+        return {
+            "src": to_host(self._native.tails),
+            "dst": to_host(self._native.heads),
+            "weights": None if weights is None else to_host(weights),
+            "weight_type": tuple(self._weight_type),
+            "num_nodes": self._num_nodes,
+            "labels": self._labels,
+        }
 
-    def __setstate__(self, state: dict[str, Array]) -> None:
-        self._with_labels(state["labels"])
+    def _restore(self, device: Device, **parts: Any) -> None:
+        weights = parts["weights"]
+        weights = None if weights is None else Column(weights, KeyType(*parts["weight_type"]))
+        self._build(device, parts["src"], parts["dst"], weights, parts["num_nodes"], "max")
+        self._with_labels(parts["labels"])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "parts" in state:
+            super().__setstate__(state)
+        else:  # format 1 calls the constructor, and then gives the labels
+            self._with_labels(state["labels"])
 
     def __repr__(self) -> str:
         return f"Graph(num_nodes={self._num_nodes}, num_edges={self.num_edges}, device={self.device!r})"
 
 
-def require_graph(g: Any) -> Place:
+def require_graph(g: Any) -> Device:
     if not isinstance(g, Graph):
         raise TypeError(f"`g` must be a pysetops Graph, not {type(g).__name__}; see as_graph")
-    return g._place
+    return g._device
 
 
-def _edge_ends(place: Place, ends: dict[str, Array]) -> tuple[Array, Array]:
+def _edge_ends(device: Device, ends: dict[str, Array]) -> tuple[Array, Array]:
     src, dst = (
-        as_integers(place, adopt_vector(place, ids, name), name, keep_int32=True)
+        as_integers(device, import_vector(device, ids, name).array, name, keep_int32=True)
         for name, ids in ends.items()
     )
     if len(src) != len(dst):
         raise ValueError(f"`{'` and `'.join(ends)}` differ in length: {len(src)} and {len(dst)}")
-    return (src, dst) if src.dtype == dst.dtype else (place.astype(src, INT64), place.astype(dst, INT64))
+    return (
+        (src, dst)
+        if src.dtype == dst.dtype
+        else (device.arrays.astype(src, INT64), device.arrays.astype(dst, INT64))
+    )
 
 
-def _node_count(place: Place, src: Array, dst: Array, given: int | None) -> int:
-    low, high = place.run("id_range", src, dst) if len(src) else (0, -1)
+def _node_count(device: Device, src: Array, dst: Array, given: int | None) -> int:
+    low, high = device.kernels.id_range(src, dst) if len(src) else (0, -1)
     count = high + 1 if given is None else operator.index(given)
     if low < 0:
         raise ValueError(
@@ -311,7 +319,7 @@ def _node_count(place: Place, src: Array, dst: Array, given: int | None) -> int:
         )
     if high >= count:
         raise ValueError(f"the node {high} is out of range for num_nodes={count}")
-    place.require_room(count * _BYTES_PER_NODE, f"a graph of {count:,} nodes")
+    device.require_room(count * _BYTES_PER_NODE, f"a graph of {count:,} nodes")
     return count
 
 
@@ -326,7 +334,7 @@ def _weight_dtypes(dtype: DType, duplicates: str) -> tuple[DType, DType]:
     return (INT64, INT64) if duplicates == "sum" else (dtype, np.promote_types(dtype, np.int32))
 
 
-def _without_nan(place: Place, weights: Array, problem: str) -> Array:
-    if place.dtype(weights).kind == "f" and bool(place.xp.isnan(weights).any()):
+def _without_nan(device: Device, weights: Array, problem: str) -> Array:
+    if device.arrays.dtype(weights).kind == "f" and bool(device.arrays.xp.isnan(weights).any()):
         raise ValueError(f"{problem}, which has no place in the order of the edges")
     return weights

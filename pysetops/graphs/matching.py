@@ -3,8 +3,8 @@
 import operator
 from typing import NamedTuple
 
-from pysetops._arrays import adopt_vector, as_integers, common_place
-from pysetops._places import INT64, Array
+from pysetops._adapters import INT64, Array
+from pysetops._keys import as_integers, common_device, import_vector
 from pysetops.graphs.graph import Graph, require_graph
 from pysetops.graphs.labels import number_nodes
 
@@ -17,8 +17,8 @@ class Coarsened(NamedTuple):
 
 
 def _match(g: Graph, seed: int, *, as_clusters: bool) -> Array:
-    place = require_graph(g)
-    return place.give(place.run("greedy_matching", g._native, operator.index(seed) % 2**64, as_clusters))
+    device = require_graph(g)
+    return device.export(device.kernels.greedy_matching(g._native, operator.index(seed) % 2**64, as_clusters))
 
 
 def greedy_matching(g: Graph, *, seed: int = 0) -> Array:
@@ -49,9 +49,9 @@ def graclus_cluster(
     >>> ps.graclus_cluster([0, 1, 2], [1, 2, 3], [1, 5, 1])
     array([0, 1, 1, 3])
     """
-    place = common_place({"row": row, "col": col, "weight": weight})
+    device = common_device({"row": row, "col": col, "weight": weight})
     return _match(
-        Graph._on(place, row, col, weight, num_nodes, names=("row", "col", "weight")), seed, as_clusters=True
+        Graph._on(device, row, col, weight, num_nodes, names=("row", "col", "weight")), seed, as_clusters=True
     )
 
 
@@ -68,18 +68,20 @@ def coarsen(g: Graph, clusters: Array) -> Coarsened:
     ([[0], [1]], array([2]), array([0, 0, 1, 1]))
     """
     require_graph(g)
-    place = common_place({"g": g, "clusters": clusters})
-    clusters = as_integers(place, adopt_vector(place, clusters, "clusters"), "clusters")
+    device = common_device({"g": g, "clusters": clusters})
+    clusters = as_integers(device, import_vector(device, clusters, "clusters").array, "clusters")
     if len(clusters) != g.num_nodes:
         raise ValueError(f"there are {g.num_nodes} nodes and {len(clusters)} `clusters`")
-    labels, node_map, _ = number_nodes(place, clusters, clusters)
+    labels, node_map, _ = number_nodes(device, clusters, clusters)
     if len(labels) and labels[0] < 0:
         raise ValueError(
             "`clusters` has a negative value; for a matching, use graclus_cluster's clusters, not the partners"
         )
-    src, dst = (place.take(node_map, place.astype(end, INT64)) for end in (g._native.tails, g._native.heads))
-    weights = g._weights
-    if weights is None:
-        weights = place.xp.ones(g.num_edges, dtype=place.xp.int64, **place.options)
-    graph = Graph._on(place, src, dst, weights, len(labels), "sum", g._bfloat16)
-    return Coarsened(graph, place.give(place.copy(place.astype(node_map, INT64))))
+    src, dst = (
+        device.kernels.take(node_map, device.arrays.astype(end, INT64))
+        for end in (g._native.tails, g._native.heads)
+    )
+    held = g._native.weights
+    weights = device.arrays.create("ones", g.num_edges) if held is None else g._as_weights(held)
+    graph = Graph._on(device, src, dst, weights, len(labels), "sum")
+    return Coarsened(graph, device.export(device.arrays.copy(device.arrays.astype(node_map, INT64))))

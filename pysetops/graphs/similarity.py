@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from pysetops._arrays import adopt_indices, common_place
-from pysetops._places import Array
+from pysetops._adapters import Array
+from pysetops._keys import common_device, import_indices
 from pysetops.graphs.graph import Graph, require_graph
 
 
 def _pairs(g: Graph, u: Array, v: Array) -> tuple[Array, Array]:
     require_graph(g)
-    place = common_place({"g": g, "u": u, "v": v})
+    device = common_device({"g": g, "u": u, "v": v})
     u, v = (
-        adopt_indices(place, u, "u", g.num_nodes, "node"),
-        adopt_indices(place, v, "v", g.num_nodes, "node"),
+        import_indices(device, u, "u", g.num_nodes, "node"),
+        import_indices(device, v, "v", g.num_nodes, "node"),
     )
     if len(u) != len(v):
         raise ValueError(f"`u` and `v` differ in length: {len(u)} and {len(v)}")
@@ -28,7 +28,7 @@ def common_neighbor_count(g: Graph, u: Array, v: Array) -> Array:
     array([1, 0])
     """
     u, v = _pairs(g, u, v)
-    return g._place.give(g._place.run("common_neighbors", g._adjacency, u, v, None))
+    return g._device.export(g._device.kernels.common_neighbors(g._adjacency, u, v))
 
 
 def jaccard(g: Graph, u: Array, v: Array) -> Array:
@@ -40,10 +40,10 @@ def jaccard(g: Graph, u: Array, v: Array) -> Array:
     array([0.5])
     """
     u, v = _pairs(g, u, v)
-    place, degrees = g._place, g._native.degrees
-    common = place.run("common_neighbors", g._adjacency, u, v, None)
-    either = place.take(degrees, u) - common + place.take(degrees, v)
-    return place.give(place.astype(common, np.dtype(float)) / (either + (either == 0)))
+    device, degrees = g._device, g._native.degrees
+    common = device.kernels.common_neighbors(g._adjacency, u, v)
+    either = device.kernels.take(degrees, u) - common + device.kernels.take(degrees, v)
+    return device.export(device.arrays.astype(common, np.dtype(float)) / (either + (either == 0)))
 
 
 def adamic_adar(g: Graph, u: Array, v: Array) -> Array:
@@ -57,7 +57,7 @@ def adamic_adar(g: Graph, u: Array, v: Array) -> Array:
     array([0.91])
     """
     u, v = _pairs(g, u, v)
-    place = g._place
+    device = g._device
     with np.errstate(divide="ignore"):
-        scores = 1 / place.xp.log(place.astype(g._native.degrees, np.dtype(float)))
-    return place.give(place.run("common_neighbors", g._adjacency, u, v, scores))
+        scores = 1 / device.arrays.xp.log(device.arrays.astype(g._native.degrees, np.dtype(float)))
+    return device.export(device.kernels.common_neighbors(g._adjacency, u, v, scores))

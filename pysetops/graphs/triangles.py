@@ -2,7 +2,7 @@
 
 import operator
 
-from pysetops._places import Array
+from pysetops._adapters import Array
 from pysetops.graphs.graph import Graph, require_graph
 
 _BYTES_PER_LISTED_TRIANGLE = 36  # 24 for the result, and 12 for its sorted source
@@ -16,7 +16,7 @@ def triangle_count(g: Graph) -> int:
     >>> ps.triangle_count(ps.Graph([0, 1, 2, 2], [1, 2, 0, 3]))
     1
     """
-    return int(require_graph(g).run("triangle_count", g._oriented))
+    return int(require_graph(g).kernels.triangle_count(g._oriented))
 
 
 def node_triangles(g: Graph) -> Array:
@@ -27,8 +27,8 @@ def node_triangles(g: Graph) -> Array:
     >>> ps.node_triangles(ps.Graph([0, 1, 2, 2], [1, 2, 0, 3]))
     array([1, 1, 1, 0])
     """
-    place = require_graph(g)
-    return place.give(place.run("node_triangles", g._oriented))
+    device = require_graph(g)
+    return device.export(device.kernels.node_triangles(g._oriented))
 
 
 def edge_triangles(g: Graph) -> Array:
@@ -39,8 +39,8 @@ def edge_triangles(g: Graph) -> Array:
     >>> ps.edge_triangles(ps.Graph([0, 1, 2, 2], [1, 2, 0, 3]))
     array([1, 1, 1, 0])
     """
-    place = require_graph(g)
-    return place.give(place.run("edge_triangles", g._oriented))
+    device = require_graph(g)
+    return device.export(device.kernels.edge_triangles(g._oriented))
 
 
 def list_triangles(g: Graph) -> Array:
@@ -53,13 +53,13 @@ def list_triangles(g: Graph) -> Array:
     >>> ps.list_triangles(ps.Graph([0, 1, 2, 2], [1, 2, 0, 3]))
     array([[0, 1, 2]])
     """
-    place, count = require_graph(g), triangle_count(g)
-    place.require_room(count * _BYTES_PER_LISTED_TRIANGLE, f"a list of {count:,} triangles")
-    return place.give(place.run("list_triangles", g._oriented).reshape(count, 3))
+    device, count = require_graph(g), triangle_count(g)
+    device.require_room(count * _BYTES_PER_LISTED_TRIANGLE, f"a list of {count:,} triangles")
+    return device.export(device.kernels.list_triangles(g._oriented).reshape(count, 3))
 
 
 def _clustering(g: Graph) -> Array:
-    return require_graph(g).run("clustering", g._native, g._oriented)
+    return require_graph(g).kernels.clustering(g._native, g._oriented)
 
 
 def clustering(g: Graph) -> Array:
@@ -70,7 +70,7 @@ def clustering(g: Graph) -> Array:
     >>> ps.clustering(ps.Graph([0, 1, 2, 2], [1, 2, 0, 3])).round(2)
     array([1.  , 1.  , 0.33, 0.  ])
     """
-    return require_graph(g).give(_clustering(g))
+    return require_graph(g).export(_clustering(g))
 
 
 def average_clustering(g: Graph) -> float:
@@ -97,8 +97,8 @@ def transitivity(g: Graph) -> float:
 
 
 def _truss_numbers(g: Graph) -> Array:
-    place = require_graph(g)
-    return place.run("truss_numbers", g._native, g._adjacency, place.run("edge_triangles", g._oriented))
+    device = require_graph(g)
+    return device.kernels.truss_numbers(g._native, g._adjacency, device.kernels.edge_triangles(g._oriented))
 
 
 def truss_numbers(g: Graph) -> Array:
@@ -109,7 +109,7 @@ def truss_numbers(g: Graph) -> Array:
     >>> ps.truss_numbers(ps.Graph([0, 1, 2, 2], [1, 2, 0, 3]))
     array([3, 3, 3, 2])
     """
-    return require_graph(g).give(_truss_numbers(g))
+    return require_graph(g).export(_truss_numbers(g))
 
 
 def k_truss(g: Graph, k: int) -> Graph:
@@ -122,12 +122,11 @@ def k_truss(g: Graph, k: int) -> Graph:
     >>> ps.k_truss(ps.Graph([0, 1, 2, 2], [1, 2, 0, 3]), 3)
     Graph(num_nodes=4, num_edges=3, device='cpu')
     """
-    place, k = require_graph(g), operator.index(k)
+    device, k = require_graph(g), operator.index(k)
     if k <= 2:
         return g
     kept = _truss_numbers(g) >= min(k, g.num_nodes + 1)
     columns = (g._native.tails, g._native.heads, g._native.weights)
     return g._with_edges(
-        place,
-        *(None if column is None else place.run("keep_where", column, kept, True) for column in columns),
+        *(None if column is None else device.kernels.keep_where(column, kept) for column in columns),
     )

@@ -9,8 +9,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 import pysetops
-from pysetops._arrays import to_device
-from pysetops._places import HOST
+from pysetops._kernels import HOST
+from pysetops._keys import to_device
 from pysetops._threads import map_in_threads
 from pysetops.io._arrow import compute, to_numpy
 from pysetops.io._cells import is_text
@@ -53,7 +53,9 @@ def edges_between(ends: Sequence[Ids], weights: NDArray[Any] | None) -> Edges:
     rank = np.empty(len(names), np.int32)
     rank[to_numpy(order)] = np.arange(len(names))
     pa.default_memory_pool().release_unused()
-    src, dst = (HOST.take(rank[place], codes.pop()) for place, (codes, _) in zip(places, sides, strict=True))
+    src, dst = (
+        HOST.kernels.take(rank[place], codes.pop()) for place, (codes, _) in zip(places, sides, strict=True)
+    )
     return Edges(src, dst, weights, len(names), to_numpy(names.take(order)))
 
 

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 import pysetops
-from pysetops._arrays import to_numpy
+from pysetops._keys import to_numpy
 from pysetops.io import _binary, _matrix_market, _metis
 from pysetops.io._edge_list import read_edge_list
 from pysetops.io._edges import Edges, edges_of_matrix

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pysetops import _arrays
+from pysetops import _keys as _arrays
 from pysetops.io import _binary, _names
 from pysetops.io._arrow import to_numpy
 from pysetops.io._cells import Cells, is_text

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import pysetops
-from pysetops._arrays import to_device, to_numpy
+from pysetops._keys import to_device, to_numpy
 from pysetops.io import _cells, _matrix_market, _names
 from pysetops.io._cells import Cells, Column
 from pysetops.io._layout import Layout, read_layout

@@ -2,15 +2,16 @@
 
 from typing import Any, NamedTuple
 
-from pysetops._arrays import plain_pair
-from pysetops._places import Array, Place
-from pysetops.sets.operands import Lists, Operands
-from pysetops.sets.ragged import Ragged
-from pysetops.sets.rules import INTERSECT, LEFT_ALONE, PAIRED, POSITIONS, UNION
+from pysetops._adapters import Array
+from pysetops._cpu import Pairs
+from pysetops._kernels import Csr, Device, OutputMode, Pairings, Rule, Runs, UnsortedError
+from pysetops._keys import import_keys
+from pysetops.sets.merging import NAMES, find_unsorted
+from pysetops.sets.ragged import Ragged, import_batches
 
-_RULES = {"inner": INTERSECT, "left": LEFT_ALONE | PAIRED, "outer": UNION}
+_RULES = {"inner": Rule.INTERSECT, "left": Rule.LEFT, "outer": Rule.UNION}
 _BYTES_PER_PAIR = 16
-_FEW_PAIRS = 10**7  # which fit any device, and so need not be counted first
+_FEW_PAIRS = 4_000_000  # which fit any device, and so need not be counted first
 # Each key of `a` is searched for if they are this few, or this many times fewer than those of `b`. More would
 # take a CPU longer than a merge, and a GPU more memory.
 _FEW_KEYS_ON_CPU, _FEW_KEYS_ON_GPU, _SEARCH_RATIO = 1000, 2**24, 16
@@ -49,64 +50,62 @@ def join_indices(
     """
     if how not in _RULES:
         raise ValueError(f'`how` must be "inner", "left" or "outer", not {how!r}')
-    plain = plain_pair(a, b) if pairs is None and how != "outer" else None
-    if plain and (join := _join_by_search(*plain, how == "left", bool(descending), bool(assume_sorted))):
-        return join
-    operands = Operands({"a": a, "b": b}, descending, assume_sorted, pairs)
-    place = operands.place
-    left, right = (_Runs(place, lists) for lists in operands.lists)
-    merged = operands.merge(_RULES[how], POSITIONS, left.distinct, right.distinct)
-    rows, (_, *sides) = merged if operands.is_batch else (None, merged)
-    if left.starts is not None or right.starts is not None:
-        pair_of = None if rows is None else place.run("segment_ids", rows, len(sides[0]))
-        blocks = left.in_blocks(sides[0], pair_of), right.in_blocks(sides[1], pair_of), len(sides[0]), True
-        is_small = rows is None and len(operands.lists[0].keys) * len(operands.lists[1].keys) <= _FEW_PAIRS
-        offsets, *sides = _pair_up(place, blocks, is_small)
-        rows = None if rows is None else place.take(offsets, rows)
-    if rows is None:
-        return Join(*map(place.give, sides))
-    return Join(*(Ragged._of(place, place.give(side), rows, len(side)) for side in sides))
+    is_batch = pairs is not None or isinstance(a, Ragged)
+    encoding, sides = import_batches((a, b), pairs) if is_batch else import_keys((a, b), NAMES)
+    device = encoding.device
+    try:
+        if is_batch:
+            return _join_rows(device, _RULES[how], sides[0], sides[1], descending, assume_sorted)
+        return Join(*map(device.export, _join(device, how, sides[0], sides[1], descending, assume_sorted)))
+    except UnsortedError:
+        raise find_unsorted(device, sides, descending) from None
 
 
-def _join_by_search(
-    place: Place, a: Array, b: Array, keeps_unmatched: bool, descending: bool, assume_sorted: bool
-) -> Join | None:
-    """None where a merge is quicker, or has a disorder to report."""
-    few = _FEW_KEYS_ON_CPU if place.device == "cpu" else _FEW_KEYS_ON_GPU
-    if len(a) > few + len(b) // _SEARCH_RATIO:
-        return None
-    starts, runs = place.run("equal_ranges", a, b, descending, assume_sorted)
-    if runs is None:
-        return None
-    blocks = [None, None, None], [starts, runs, None], len(a), keeps_unmatched
-    _, left, right = _pair_up(place, blocks, len(a) * len(b) <= _FEW_PAIRS)
-    return Join(place.give(left), place.give(right))
+def _join(device: Device, how: str, a: Array, b: Array, descending: bool, assume_sorted: bool) -> Any:
+    kernels, is_small = device.kernels, len(a) * len(b) <= _FEW_PAIRS
+    few = _FEW_KEYS_ON_CPU if device.gpu is None else _FEW_KEYS_ON_GPU
+    if how != "outer" and len(a) <= few + len(b) // _SEARCH_RATIO:
+        found = Runs(*kernels.equal_ranges(a, b, descending, assume_sorted))
+        return _pair_up(device, Pairings(Runs(), found, len(a), keeps_unmatched=how == "left"), is_small)[1:]
+    (a, a_starts), (b, b_starts) = _distinct(device, a), _distinct(device, b)
+    merged = kernels.combine_indices(_RULES[how], a, b, descending, assume_sorted)
+    if a_starts is None and b_starts is None:
+        return merged.left, merged.right
+    sides = Runs(a_starts, merged.left), Runs(b_starts, merged.right)
+    return _pair_up(device, Pairings(*sides, len(merged.left), keeps_unmatched=True), is_small)[1:]
 
 
-def _pair_up(place: Place, blocks: tuple[Any, ...], is_small: bool) -> Any:
+def _distinct(device: Device, keys: Array, offsets: Array = None) -> tuple[Array, Array]:
+    """The first key of each run of equal ones, and where the runs start; None if no key is repeated."""
+    starts = device.kernels.run_starts(keys, offsets)
+    return (keys, None) if len(starts) > len(keys) else (device.kernels.take(keys, starts[:-1]), starts)
+
+
+def _pair_up(device: Device, pairings: Pairings, is_small: bool = False) -> Pairs:
     if not is_small:
-        size = place.run("count_pairings", *blocks)
-        place.require_room(size * _BYTES_PER_PAIR, f"a result of {size:,.0f} pairs")
-    return place.run("pairing_positions", *blocks)
+        size = device.kernels.count_pairings(pairings)
+        device.require_room(size * _BYTES_PER_PAIR, f"a result of {size:,.0f} pairs")
+    return device.kernels.pairing_positions(pairings)
 
 
-class _Runs:
-    """A side's runs of equal keys. `starts` is None if no key is repeated."""
-
-    def __init__(self, place: Place, lists: Lists) -> None:
-        self._place, self._lists, self.distinct = place, lists, lists
-        starts = place.run("run_starts", lists.keys, lists.offsets)
-        self.starts = starts if len(starts) <= len(lists.keys) else None
-        if self.starts is not None:
-            keys = place.take(lists.keys, starts[:-1])
-            offsets = None if lists.offsets is None else place.xp.searchsorted(starts, lists.offsets)
-            self.distinct = Lists(keys, offsets, lists.longest, lists.chosen)
-
-    def in_blocks(self, runs: Array, pair_of: Array | None) -> list[Array]:
-        """This side of the kernels' pairings. In a batch, `runs` count from the start of their pair's row."""
-        if pair_of is None:
-            return [self.starts, runs, None]
-        take = self._place.take
-        rows = pair_of if self._lists.chosen is None else take(self._lists.chosen, pair_of)
-        runs = self._place.xp.where(runs < 0, runs, runs + take(self.distinct.offsets, rows))
-        return [self.starts, runs, take(self._lists.offsets, rows)]
+def _join_rows(device: Device, rule: Rule, a: Csr, b: Csr, descending: bool, assume_sorted: bool) -> Join:
+    kernels, xp = device.kernels, device.arrays.xp
+    distinct, starts = [], []
+    for side in (a, b):
+        keys, own = _distinct(device, side.keys, side.offsets)
+        offsets = side.offsets if own is None else xp.searchsorted(own, side.offsets)
+        distinct.append(side._replace(keys=keys, offsets=offsets))
+        starts.append(own)
+    merged = kernels.combine_rows(
+        rule, OutputMode.POSITIONS, distinct[0], distinct[1], descending, assume_sorted
+    )
+    offsets, positions = merged.rows, [merged.left, merged.right]
+    if any(own is not None for own in starts):
+        pair_of, runs = kernels.segment_ids(offsets, len(merged.left)), []
+        for k, side in enumerate((a, b)):  # the merge counts a row's runs from the row's start
+            rows = pair_of if side.chosen is None else kernels.take(side.chosen, pair_of)
+            found = xp.where(positions[k] < 0, -1, positions[k] + kernels.take(distinct[k].offsets, rows))
+            runs.append(Runs(starts[k], found, kernels.take(side.offsets, rows)))
+        pairs = _pair_up(device, Pairings(runs[0], runs[1], len(pair_of), keeps_unmatched=True))
+        offsets, positions = kernels.take(pairs.offsets, offsets), [pairs.left, pairs.right]
+    return Join(*(Ragged._of(device, device.export(side), offsets, len(side)) for side in positions))

@@ -1,24 +1,17 @@
 """The operations on sorted arrays. Each is a rule for the one native merge."""
 
+# ruff: noqa: RUF005  (adding tuples takes half as long as unpacking them)
 from typing import Any, NamedTuple
 
-from pysetops._arrays import own_place
-from pysetops._backends import cpu
-from pysetops._places import Array
-from pysetops.sets.operands import Operands, merge
-from pysetops.sets.ragged import Ragged
-from pysetops.sets.rules import (
-    COUNT,
-    DIFFERENCE,
-    INTERSECT,
-    KEYS,
-    MERGE,
-    POSITIONS,
-    SYMMETRIC_DIFFERENCE,
-    UNION,
-)
+from pysetops._adapters import Array
+from pysetops._kernels import OutputMode, Rule, UnsortedError
+from pysetops._keys import import_keys
+from pysetops.sets.merging import NAMES, find_unsorted, longest_row, reduce_to_two
+from pysetops.sets.ragged import Ragged, import_batches
 
-_combine_plain = cpu.combine_plain
+# A small call would spend a tenth of its time on looking these up in their classes.
+INTERSECT, UNION, DIFFERENCE = Rule.INTERSECT, Rule.UNION, Rule.DIFFERENCE
+COUNT, KEYS, POSITIONS = OutputMode.COUNT, OutputMode.KEYS, OutputMode.POSITIONS
 
 
 class Indices(NamedTuple):
@@ -29,58 +22,42 @@ class Indices(NamedTuple):
     right: Array
 
 
-def _operate_plainly(rule: int, want: int, a: Array, b: Array, descending: bool, assume_sorted: bool) -> Any:
-    """For PyTorch's and CuPy's arrays, and for counts of batches. None if they need converting, or are at fault."""
-    place = own_place(a)
-    if type(a) is Ragged:
-        if want != COUNT or place is not b._place or a._rows_and_dtype != b._rows_and_dtype:
-            return None
-        counts = merge(a._place, rule, want, a._adopted, b._adopted, bool(descending), bool(assume_sorted))
-        return None if counts is None else a._place.give(counts)
-    if place is None or not place.are_plain(a, b):
-        return None
-    result = place.kernels.combine_plain(
-        place, rule, want, place.export(a), place.export(b), descending, assume_sorted
-    )
-    if result is None or want == COUNT:
-        return result
-    return tuple(map(place.give, result)) if want == POSITIONS else place.give(result)
-
-
 def _operate(
-    rule: int,
-    want: int,
-    a: Array,
-    b: Array,
-    more: tuple[Array, ...],
-    descending: bool,
-    assume_sorted: bool,
-    pairs: Any,
+    rule: Rule, mode: OutputMode, values: tuple[Any, ...], descending: bool, assume_sorted: bool, pairs: Any
 ) -> Any:
-    # Two plain inputs skip the checks in Python, which take longer than a merge of thousands of keys.
-    if not more and pairs is None:
-        result = _combine_plain(None, rule, want, a, b, descending, assume_sorted)
-        if result is None and type(a) is type(b):
-            result = _operate_plainly(rule, want, a, b, descending, assume_sorted)
-        if result is not None:
-            return Indices(*result) if want == POSITIONS else result
+    if pairs is not None or isinstance(values[0], Ragged):
+        return _operate_on_rows(rule, mode, values, descending, assume_sorted, pairs)
+    encoding, sides = import_keys(values, NAMES, None, rule is DIFFERENCE)
+    device = encoding.device
+    try:
+        a, b = sides if len(sides) == 2 else reduce_to_two(device, rule, sides, descending, assume_sorted)
+        if mode is KEYS:
+            return encoding.export(device.kernels.combine(rule, a, b, descending, assume_sorted))
+        if mode is COUNT:
+            return device.kernels.combine_count(rule, a, b, descending, assume_sorted)
+        keys, left, right = device.kernels.combine_indices(rule, a, b, descending, assume_sorted)
+        return Indices(encoding.export(keys), device.export(left), device.export(right))
+    except UnsortedError:
+        raise find_unsorted(device, sides, descending) from None
 
-    arguments = {"a": a, "b": b}
-    if more:
-        arguments |= {f"more[{number}]": array for number, array in enumerate(more)}
-    operands = Operands(arguments, descending, assume_sorted, pairs, keep_first_dtype=rule == DIFFERENCE)
-    place = operands.place
-    left, right = operands.reduce_to_two(rule, operands.lists)
-    result = operands.merge(rule, want, left, right)
-    if want == COUNT:
-        return place.give(result) if operands.is_batch else result
 
-    offsets, result = result if operands.is_batch else (None, result)
-    keys, *positions = result if want == POSITIONS else (result,)
-    parts = [operands.give_keys(keys), *map(place.give, positions)]
-    if operands.is_batch:
-        parts = [Ragged._of(place, part, offsets, left.longest + right.longest) for part in parts]
-    return Indices(*parts) if want == POSITIONS else parts[0]
+def _operate_on_rows(
+    rule: Rule, mode: OutputMode, values: tuple[Any, ...], descending: bool, assume_sorted: bool, pairs: Any
+) -> Any:
+    encoding, sides = import_batches(values, pairs, keep_first_dtype=rule is DIFFERENCE)
+    device = encoding.device
+    try:
+        a, b = sides if len(sides) == 2 else reduce_to_two(device, rule, sides, descending, assume_sorted)
+        merged = device.kernels.combine_rows(rule, mode, a, b, descending, assume_sorted)
+    except UnsortedError:
+        raise find_unsorted(device, sides, descending) from None
+    if mode is COUNT:
+        return device.export(merged.rows)
+    parts = [encoding.export(merged.keys)]
+    if mode is POSITIONS:
+        parts += [device.export(merged.left), device.export(merged.right)]
+    batches = [Ragged._of(device, part, merged.rows, longest_row(rule, a, b)) for part in parts]
+    return Indices(*batches) if mode is POSITIONS else batches[0]
 
 
 def intersect(
@@ -109,7 +86,7 @@ def intersect(
     >>> ps.intersect([1, 1, 2, 5], [1, 3, 5])
     array([1, 5])
     """
-    return _operate(INTERSECT, KEYS, a, b, more, descending, assume_sorted, pairs)
+    return _operate(INTERSECT, KEYS, (a, b) + more, descending, assume_sorted, pairs)
 
 
 def union(
@@ -122,7 +99,7 @@ def union(
     >>> ps.union([1, 1, 2, 5], [1, 3, 5])
     array([1, 1, 2, 3, 5])
     """
-    return _operate(UNION, KEYS, a, b, more, descending, assume_sorted, pairs)
+    return _operate(UNION, KEYS, (a, b) + more, descending, assume_sorted, pairs)
 
 
 def difference(
@@ -137,7 +114,7 @@ def difference(
     >>> ps.difference([1, 1, 2, 5], [1, 3, 5])
     array([1, 2])
     """
-    return _operate(DIFFERENCE, KEYS, a, b, (), descending, assume_sorted, pairs)
+    return _operate(DIFFERENCE, KEYS, (a, b), descending, assume_sorted, pairs)
 
 
 def symmetric_difference(
@@ -150,7 +127,7 @@ def symmetric_difference(
     >>> ps.symmetric_difference([1, 1, 2, 5], [1, 3, 5])
     array([1, 2, 3])
     """
-    return _operate(SYMMETRIC_DIFFERENCE, KEYS, a, b, (), descending, assume_sorted, pairs)
+    return _operate(Rule.SYMMETRIC_DIFFERENCE, KEYS, (a, b), descending, assume_sorted, pairs)
 
 
 def merge_sorted(
@@ -165,7 +142,7 @@ def merge_sorted(
     >>> ps.merge_sorted([1, 1, 2, 5], [1, 3, 5])
     array([1, 1, 1, 2, 3, 5, 5])
     """
-    return _operate(MERGE, KEYS, a, b, (), descending, assume_sorted, pairs)
+    return _operate(Rule.MERGE, KEYS, (a, b), descending, assume_sorted, pairs)
 
 
 def intersect_count(
@@ -178,7 +155,7 @@ def intersect_count(
     >>> ps.intersect_count([1, 1, 2, 5], [1, 3, 5])
     2
     """
-    return _operate(INTERSECT, COUNT, a, b, more, descending, assume_sorted, pairs)
+    return _operate(INTERSECT, COUNT, (a, b) + more, descending, assume_sorted, pairs)
 
 
 def union_count(
@@ -191,7 +168,7 @@ def union_count(
     >>> ps.union_count([1, 1, 2, 5], [1, 3, 5])
     5
     """
-    return _operate(UNION, COUNT, a, b, (), descending, assume_sorted, pairs)
+    return _operate(UNION, COUNT, (a, b), descending, assume_sorted, pairs)
 
 
 def difference_count(
@@ -204,7 +181,7 @@ def difference_count(
     >>> ps.difference_count([1, 1, 2, 5], [1, 3, 5])
     2
     """
-    return _operate(DIFFERENCE, COUNT, a, b, (), descending, assume_sorted, pairs)
+    return _operate(DIFFERENCE, COUNT, (a, b), descending, assume_sorted, pairs)
 
 
 def intersect_indices(
@@ -220,7 +197,7 @@ def intersect_indices(
     Indices(keys=array([1, 5]), left=array([0, 3]), right=array([0, 2]))
     """
     return _operate(  # type: ignore[no-any-return]
-        INTERSECT, POSITIONS, a, b, (), descending, assume_sorted, pairs
+        INTERSECT, POSITIONS, (a, b), descending, assume_sorted, pairs
     )
 
 
@@ -235,5 +212,5 @@ def union_indices(
     array([ 0, -1, -1,  1,  2])
     """
     return _operate(  # type: ignore[no-any-return]
-        UNION, POSITIONS, a, b, (), descending, assume_sorted, pairs
+        UNION, POSITIONS, (a, b), descending, assume_sorted, pairs
     )

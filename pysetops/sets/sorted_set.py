@@ -1,28 +1,38 @@
 """An immutable set of keys, held as a sorted array or, where its integers are dense, as a bitmap."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from pysetops._arrays import adopt, is_bfloat16, is_empty_list, own_place, place_for, to_device
-from pysetops._places import HOST, Array, DType, Place
-from pysetops.sets.dtypes import require_key_dtype
-from pysetops.sets.operands import Container, Lists
-from pysetops.sets.operations import _operate
-from pysetops.sets.rules import COUNT, DIFFERENCE, INTERSECT, KEYS, RIGHT_ALONE, SYMMETRIC_DIFFERENCE, UNION
-from pysetops.sets.sorting import unique_by_sort
+from pysetops._adapters import PLAIN, Array, Column, DType, KeyType
+from pysetops._cpu import Bitmap
+from pysetops._kernels import HOST, Device, Rule
+from pysetops._keys import Resident, common_device, import_host_column, import_keys, keys_held_by
+from pysetops.sets.operations import DIFFERENCE, INTERSECT, UNION, intersect_count
 
 # A bitmap is made if it has at most one 64-bit word per key, and kept until it has this many.
-_MOST_WORDS_PER_KEY = 8
-_FEW_KEYS = 2000  # which sort in less time than it takes to ask whether they need to
+_MAX_WORDS_PER_KEY = 8
 
 
-class SortedSet(Container):
+def _operator(rule: Rule, reflected: bool = False) -> Callable[["SortedSet", Any], "SortedSet"]:
+    def apply(self: "SortedSet", other: Any) -> "SortedSet":
+        if not isinstance(other, SortedSet):
+            if isinstance(other, str | bytes) or not hasattr(other, "__len__"):
+                return NotImplemented  # type: ignore[no-any-return]
+            sides = {"a": other, "b": self} if reflected else {"a": self, "b": other}
+            other = object.__new__(SortedSet)._build(common_device(sides), other)
+        return other._combine(rule, self) if reflected else self._combine(rule, other)
+
+    return apply
+
+
+class SortedSet(Resident):
     """An immutable set of keys, for use in many operations: it is sorted and checked once.
 
-    It supports `&`, `|`, `-`, `^`, `==`, `len`, `in` and iteration, and can stand for a sorted array.
+    It supports `&`, `|`, `-`, `^`, `==`, `len`, `in` and iteration, and can stand for a sorted array. The
+    other side of an operator may be an array, a list or a set, in any order.
 
     Parameters
     ----------
@@ -36,193 +46,140 @@ class SortedSet(Container):
     (array([3, 5]), True)
     """
 
+    __array_priority__ = __pandas_priority__ = 10_000  # so that `array & self` is ours to answer
+
     _dtype: DType
+    _type: KeyType
     _size: int
     _keys: Array = None
-    # Bit i is the key whose rank among all of the dtype is 64 * _first_word + i.
-    _words: Array = None
-    _first_word = 0
-    _bfloat16 = False
-    _is_typed = True  # an empty list has no say in a result's dtype
+    _bitmap: Bitmap | None = None
 
     def __init__(self, values: Array) -> None:
-        place = own_place(values) or HOST
-        keys = place.plain_keys(values)
-        if keys is None:
-            keys = self._adopt(place, values)
-        self._place, self._dtype = place, place.dtype(keys)
-        words, first_word = place.run("dense_bitmap", keys)
-        if words is not None:
-            self._words, self._first_word, self._size = words, first_word, place.run("bitmap_size", words)
-            if len(words) > self._size:
-                self._keys, self._words = self._array(), None
-            return
-        is_sorted = len(keys) > _FEW_KEYS and place.run("first_disorder", keys, None, False) < 0
-        keys = place.run("distinct", keys) if is_sorted else unique_by_sort(place, keys)
-        if self._dtype.kind in "fmM" and len(keys) and bool(keys[-1] != keys[-1]):
+        self._build(None, values)
+
+    def _build(self, device: Device | None, values: Any) -> Self:
+        encoding, (keys,) = import_keys((values,), ["values"], device, any_shape=True)
+        device = encoding.device
+        kernels, dtype = device.kernels, device.arrays.dtype(keys)
+        bitmap = kernels.dense_bitmap(keys)
+        if bitmap.words is not None:
+            return self._hold(device, dtype, encoding.type, bitmap, words_per_key=1)
+        keys = kernels.unique(keys)
+        if dtype.kind in "fmM" and len(keys) and bool(keys[-1] != keys[-1]):
             raise ValueError("`values` has NaN or NaT, which equals nothing and so cannot be in a set")
+        return self._hold(device, dtype, encoding.type, keys)
+
+    def _hold(
+        self, device: Device, dtype: DType, key_type: KeyType, keys: Any, words_per_key: int = 0
+    ) -> Self:
+        """Take sorted keys; or with `words_per_key` a bitmap, which is kept if it is no longer than that."""
+        self._settle(device)
+        self._dtype, self._type = dtype, key_type
+        if words_per_key:
+            self._size = device.kernels.bitmap_size(keys)
+            if 0 < len(keys.words) <= words_per_key * self._size:
+                self._bitmap = keys
+                return self
+            keys = device.kernels.bitmap_keys(keys, dtype)
         self._keys, self._size = keys, len(keys)
-
-    def _adopt(self, place: Place, values: Any) -> Array:
-        if isinstance(values, SortedSet):
-            values = values.to_array()
-        elif isinstance(values, set | frozenset):
-            values = list(values)
-        self._bfloat16, self._is_typed = is_bfloat16(values), not is_empty_list(values)
-        keys = adopt(place, values if self._is_typed else np.empty(0, np.int64), "values").reshape(-1)
-        require_key_dtype(place.dtype(keys), "values")
-        return keys
-
-    def _like(self, keys: Array, words: Array = None, first_word: int = 0, size: int = 0) -> Self:
-        other = object.__new__(type(self))
-        other._place, other._dtype = self._place, self._dtype
-        if words is None:
-            other._keys, other._size = keys, len(keys)
-        else:
-            other._words, other._first_word, other._size = words, first_word, size
-        return other
+        return self
 
     @cached_property
     def _word_range(self) -> tuple[int, int]:
-        if self._words is not None or self._size == 0:
-            return self._first_word, self._first_word + (0 if self._words is None else len(self._words))
-        ends = self._place.to_host(self._keys[:: max(self._size - 1, 1)]).tolist()
-        least = -(1 << 8 * self._dtype.itemsize - 1) if self._dtype.kind == "i" else 0
-        return (ends[0] - least) // 64, (ends[-1] - least) // 64 + 1
+        if self._bitmap:
+            return self._bitmap.first_word, self._bitmap.first_word + len(self._bitmap.words)
+        if self._size == 0:
+            return 0, 0
+        ends = self._home.arrays.to_host(self._keys[:: max(self._size - 1, 1)]).tolist()
+        lowest = -(1 << 8 * self._dtype.itemsize - 1) if self._dtype.kind == "i" else 0
+        return (ends[0] - lowest) // 64, (ends[-1] - lowest) // 64 + 1
 
-    def _bitmap(self, begin: int, end: int) -> tuple[Array, int]:
+    def _as_bitmap(self, begin: int, end: int) -> Bitmap:
         """A bitmap that is right from word `begin` to `end`."""
-        if self._words is not None:
-            return self._words, self._first_word
+        if self._bitmap:
+            return self._bitmap
         begin, end = max(begin, self._word_range[0]), min(end, self._word_range[1])
-        return self._place.run("bitmap_of", self._keys, begin, max(end - begin, 0)), begin
+        return self._home.kernels.bitmap_of(self._keys, begin, max(end - begin, 0))
 
-    def _array(self) -> Array:
-        if self._words is None:
-            return self._keys
-        return self._place.run(
-            "bitmap_keys", self._words, self._first_word, self._dtype.kind, self._dtype.itemsize
-        )
+    def _as_array(self) -> Array:
+        return self._home.kernels.bitmap_keys(self._bitmap, self._dtype) if self._bitmap else self._keys
 
-    def _combine(self, rule: int, other: object) -> Self:
-        if not isinstance(other, SortedSet):
-            return NotImplemented  # type: ignore[no-any-return]
-        place = self._place
-        if place is not other._place or self._dtype != other._dtype or self._dtype.kind not in "iu":
-            return type(self)(_operate(rule, KEYS, self, other, (), False, True, None))
+    def _column(self) -> Column:
+        return Column(self._as_array(), self._type)
+
+    def _combine(self, rule: Rule, other: "SortedSet") -> Self:
+        device, dtype, result = self._device, self._dtype, object.__new__(type(self))
+        if device is not other._device or dtype != other._dtype or dtype.kind not in "iu":
+            encoding, (a, b) = import_keys((self, other), ("a", "b"), keep_first_dtype=rule is DIFFERENCE)
+            keys = encoding.decode(device.kernels.combine(rule, a, b))
+            return result._hold(device, device.arrays.dtype(keys), encoding.type, keys)
+        kernels = device.kernels
         small, large = (other, self) if self._size > other._size else (self, other)
-        if large._words is not None:
-            if small._words is None and (rule == INTERSECT or (rule == DIFFERENCE and small is self)):
-                return self._like(
-                    place.run(
-                        "bitmap_filter", small._keys, large._words, large._first_word, rule == INTERSECT
-                    )
-                )
+        if large._bitmap:
+            if not small._bitmap and (rule is INTERSECT or (rule is DIFFERENCE and small is self)):
+                keys = kernels.bitmap_filter(small._keys, large._bitmap, rule is INTERSECT)
+                return result._hold(device, dtype, PLAIN, keys)
             begin, end = self._result_words(rule, other)
-            if end - begin <= _MOST_WORDS_PER_KEY * (self._size + other._size):
-                return self._combine_bitmaps(rule, other, begin, end)
-        return self._like(
-            place.run("combine", rule, KEYS, False, True, self._array(), other._array(), None, None)
-        )
+            if end - begin <= _MAX_WORDS_PER_KEY * (self._size + other._size):
+                sides = self._as_bitmap(begin, end), other._as_bitmap(begin, end)
+                bitmap = kernels.bitmap_combine(rule, *sides, begin, end - begin)
+                return result._hold(device, dtype, PLAIN, bitmap, _MAX_WORDS_PER_KEY)
+        keys = kernels.combine(rule, self._as_array(), other._as_array())
+        return result._hold(device, dtype, PLAIN, keys)
 
-    def _result_words(self, rule: int, other: "SortedSet") -> tuple[int, int]:
+    def _result_words(self, rule: Rule, other: "SortedSet") -> tuple[int, int]:
         (begin, end), (other_begin, other_end) = self._word_range, other._word_range
-        if rule & RIGHT_ALONE:
-            return min(begin, other_begin), max(end, other_end)
-        if rule == INTERSECT:
+        if rule is INTERSECT:
             return max(begin, other_begin), max(begin, other_begin, min(end, other_end))
-        return begin, end
+        return (begin, end) if rule is DIFFERENCE else (min(begin, other_begin), max(end, other_end))
 
-    def _combine_bitmaps(self, rule: int, other: "SortedSet", begin: int, end: int) -> Self:
-        sides = (*self._bitmap(begin, end), *other._bitmap(begin, end))
-        words, size = self._place.run("bitmap_combine", rule, *sides, begin, end - begin)
-        result = self._like(None, words, begin, size)
-        return result if 0 < end - begin <= _MOST_WORDS_PER_KEY * size else self._like(result._array())
-
-    def __and__(self, other: "SortedSet") -> Self:
-        return self._combine(INTERSECT, other)
-
-    def __or__(self, other: "SortedSet") -> Self:
-        return self._combine(UNION, other)
-
-    def __sub__(self, other: "SortedSet") -> Self:
-        return self._combine(DIFFERENCE, other)
-
-    def __xor__(self, other: "SortedSet") -> Self:
-        return self._combine(SYMMETRIC_DIFFERENCE, other)
+    __and__, __rand__ = _operator(INTERSECT), _operator(INTERSECT, reflected=True)
+    __or__, __ror__ = _operator(UNION), _operator(UNION, reflected=True)
+    __sub__, __rsub__ = _operator(DIFFERENCE), _operator(DIFFERENCE, reflected=True)
+    __xor__, __rxor__ = (
+        _operator(Rule.SYMMETRIC_DIFFERENCE),
+        _operator(Rule.SYMMETRIC_DIFFERENCE, reflected=True),
+    )
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, SortedSet):
             return NotImplemented
-        return bool(
-            self._size == other._size == _operate(INTERSECT, COUNT, self, other, (), False, True, None)
-        )
+        return bool(self._size == other._size == intersect_count(self, other, assume_sorted=True))
 
     def __len__(self) -> int:
         return self._size
 
     def __contains__(self, value: Any) -> bool:
-        key = _exactly(self._dtype, value)
-        if key is None:
+        try:
+            column = import_host_column(value, "value")
+        except (TypeError, ValueError):
             return False
-        place, needle = self._place, self._place.from_host(key)
-        if self._words is not None:
-            return len(place.run("bitmap_filter", needle, self._words, self._first_word, True)) == 1
-        return bool(place.run("combine", INTERSECT, COUNT, False, True, needle, self._keys, None, None))
+        key, is_held = keys_held_by(self._dtype, self._type, column)
+        if len(key) != 1 or not is_held[0]:
+            return False
+        device = self._device
+        key = device.arrays.receive(key)
+        if self._bitmap:
+            return len(device.kernels.bitmap_filter(key, self._bitmap, present=True)) == 1
+        return device.kernels.combine_count(INTERSECT, key, self._keys) == 1
 
     def __iter__(self) -> Iterator[Any]:
-        keys = self._place.to_host(self._array())
-        yield from keys if self._dtype.kind in "mM" else keys.tolist()
+        keys = np.asarray(self)
+        yield from keys if keys.dtype.kind in "mM" else keys.tolist()
 
     def to_array(self) -> Array:
         """Return the keys, ascending, in the library and on the device that they came from."""
-        keys = self._array()
-        return self._place.give(
-            self._place.copy(keys) if keys is self._keys else keys, bfloat16=self._bfloat16
-        )
+        device, keys = self._device, self._as_array()
+        return device.export(device.arrays.copy(keys) if keys is self._keys else keys, self._type)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return np.array(self._place.to_host(self._array()), dtype)
+        return np.array(HOST.export(self._device.arrays.to_host(self._as_array()), self._type), dtype)
 
-    @property
-    def device(self) -> str:
-        """Where the set is: "cpu", or such as "cuda:0"."""
-        return self._place.device
+    def _parts(self) -> dict[str, Any]:
+        return {"keys": self._device.arrays.to_host(self._as_array()), "key_type": tuple(self._type)}
 
-    def to(self, device: Any) -> Self:
-        """Return the set on `device`."""
-        return (
-            self
-            if place_for(device, self._place) is self._place
-            else type(self)(to_device(self.to_array(), device))
-        )
-
-    def _lists(self) -> Lists:
-        return Lists(self._place.give(self._array(), bfloat16=self._bfloat16) if self._is_typed else [])
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return SortedSet, (self.to_array() if self._is_typed else [],)
+    def _restore(self, device: Device, **parts: Any) -> None:
+        self._build(device, Column(parts["keys"], KeyType(*parts["key_type"])))
 
     def __repr__(self) -> str:
         return f"SortedSet(size={self._size}, dtype={self._dtype}, device={self.device!r})"
-
-
-def _exactly(dtype: DType, value: Any) -> Array | None:
-    """`value` as an array of one key, or None if no key of the dtype equals it."""
-    for plainer in ("as_py", "to_numpy"):  # Arrow's scalars, and pandas' times with their nanoseconds
-        value = getattr(value, plainer)() if hasattr(value, plainer) else value
-    is_time = isinstance(value, np.datetime64 | np.timedelta64)
-    if not is_time and hasattr(value, "item"):
-        value = value.item()  # Python compares its integers and floats exactly
-    try:
-        with np.errstate(all="ignore"):
-            if dtype.kind in "mM":
-                given = np.array(
-                    [value], None if is_time or isinstance(value, int | float) else f"{dtype.kind}8"
-                )
-                key = given.astype(dtype)
-                return key if _operate(INTERSECT, COUNT, given, key, (), False, True, None) else None
-            key = np.array([value], dtype)
-    except (OverflowError, TypeError, ValueError):
-        return None
-    return key if not is_time and key.shape == (1,) and key.item() == value else None

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pysetops._arrays import adopt, common_place
+from pysetops._keys import common_device, import_array
 from pysetops.tensors.tensor import SparseTensor
 from pysetops.tensors.trie import Trie
 from pysetops.tensors.values import require_value_dtype
@@ -34,7 +34,7 @@ def as_sparse_tensor(x: Any) -> SparseTensor:
     if hasattr(x, "tocoo"):
         x = x.tocoo()
         axes = getattr(x, "coords", None) or (x.row, x.col)
-        return SparseTensor(common_place({"x": x.data}).xp.stack(axes), x.data, x.shape)
+        return SparseTensor(common_device({"x": x.data}).arrays.xp.stack(axes), x.data, x.shape)
     return _from_dense(x)
 
 
@@ -45,15 +45,15 @@ def _from_torch(x: Any) -> SparseTensor:
 
 
 def _from_dense(x: Any) -> SparseTensor:
-    place = common_place({"x": x})
-    dense = adopt(place, x, "x")
-    require_value_dtype(place.dtype(dense), "x")
+    device = common_device({"x": x})
+    dense = import_array(device, x, "x")
+    require_value_dtype(device.arrays.dtype(dense), "x")
     if dense.ndim == 0:
         raise ValueError("a tensor has at least one axis")
     flat = dense.reshape(-1)
     shape = tuple(dense.shape)
     if len(flat) == 0:
-        return SparseTensor([], flat, shape)._at(place)
-    cells = place.contiguous(place.xp.nonzero(place.signed(flat) != 0)[0])
-    trie = Trie(place, shape, [place.run("keys_of_cells", cells, shape)])
-    return SparseTensor._of(trie, place.take(flat, cells))
+        return SparseTensor.__new__(SparseTensor)._build(device, [], flat, shape)
+    cells = device.arrays.receive(device.arrays.xp.nonzero(device.arrays.signed(flat) != 0)[0])
+    trie = Trie(device, shape, [device.kernels.keys_of_cells(cells, shape)])
+    return SparseTensor._of(trie, device.kernels.take(flat, cells))

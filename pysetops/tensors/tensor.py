@@ -7,21 +7,24 @@ from typing import Any, Self
 
 import numpy as np
 
-from pysetops._arrays import adopt, adopt_vector, as_integers, common_place, is_empty_list, move, place_for
-from pysetops._places import Array, DType, Place
-from pysetops.sets.rules import DIFFERENCES, INTERSECT, PRODUCTS, SUMS, UNION
+from pysetops._adapters import Array, DType
+from pysetops._kernels import Device, OutputMode, Rule
+from pysetops._keys import Resident, as_integers, common_device, import_array, import_vector, sort_columns
 from pysetops.tensors import broadcast
-from pysetops.tensors.trie import Shape, Trie, count_levels, pack, sort_columns, walk
+from pysetops.tensors.trie import Shape, Trie, count_levels, pack, walk
 from pysetops.tensors.values import apply, require_value_dtype, sum_runs, total
 
-_MOST_AXES = 64
-_FEW_CELLS = 10**6  # which fit any device
+_MAX_AXES = 64
 _FUSED_DTYPES = (np.dtype(np.float32), np.dtype(np.float64))
-_Operation = Callable[[Array, Array], Array]
-_FUSED: dict[_Operation, int] = {operator.mul: PRODUCTS, operator.add: SUMS, operator.sub: DIFFERENCES}
+type _Operation = Callable[[Array, Array], Array]
+_FUSED: dict[_Operation, OutputMode] = {
+    operator.mul: OutputMode.PRODUCTS,
+    operator.add: OutputMode.SUMS,
+    operator.sub: OutputMode.DIFFERENCES,
+}
 
 
-class SparseTensor:
+class SparseTensor(Resident):
     """An immutable tensor that stores some of its cells, of 1 to 64 axes and any number of cells.
 
     `a * b` stores a value where both sides do; `a + b` and `a - b` where either does, also when it is zero.
@@ -47,48 +50,50 @@ class SparseTensor:
     __array_ufunc__ = None  # so that a NumPy scalar on the left defers to __rmul__
 
     def __init__(self, coords: Array, values: Array, shape: Iterable[int]) -> None:
-        shape = _checked_shape(shape)
-        place = common_place({"values": values, "coords": coords})
-        values = adopt_vector(place, values, "values")
-        require_value_dtype(place.dtype(values), "values")
-        axes = as_integers(
-            place, adopt(place, [[]] * len(shape) if is_empty_list(coords) else coords, "coords"), "coords"
+        self._build(
+            common_device({"values": values, "coords": coords}), coords, values, _checked_shape(shape)
         )
+
+    def _build(self, device: Device, coords: Any, values: Any, shape: Shape) -> Self:
+        values = import_vector(device, values, "values").array
+        require_value_dtype(device.arrays.dtype(values), "values")
+        axes = as_integers(device, import_array(device, coords, "coords"), "coords")
+        if tuple(axes.shape) == (0,):
+            axes = axes.reshape(len(shape), 0)
         if tuple(axes.shape) != (len(shape), len(values)):
             raise ValueError(
                 f"`coords` must have the shape (axes, values) = {len(shape), len(values)}, not {tuple(axes.shape)}"
             )
 
         columns, order, starts = sort_columns(
-            place, pack(place, [axes[axis] for axis in range(len(shape))], shape)
+            device, pack(device, [axes[axis] for axis in range(len(shape))], shape)
         )
-        values = place.take(values, order)
+        values = device.kernels.take(values, order)
         if len(starts) <= len(values):
             columns, values = (
-                [place.take(column, starts[:-1]) for column in columns],
-                sum_runs(place, values, starts),
+                [device.kernels.take(column, starts[:-1]) for column in columns],
+                sum_runs(device, values, starts),
             )
-        self._trie, self._values = Trie(place, shape, columns), values
+        return self._hold(Trie(device, shape, columns), values)
+
+    def _hold(self, trie: Trie, values: Array) -> Self:
+        self._settle(trie.device)
+        self._trie, self._values = trie, values
+        return self
 
     @classmethod
     def _of(cls, trie: Trie, values: Array) -> Self:
-        tensor = cls.__new__(cls)
-        tensor._trie, tensor._values = trie, values
-        return tensor
-
-    @property
-    def _place(self) -> Place:
-        return self._trie.place
+        return cls.__new__(cls)._hold(trie, values)
 
     @property
     def coords(self) -> Array:
         """The int64 coordinates of the stored cells, of the shape (axes, nnz), in row-major order."""
-        return self._place.give(self._trie.coords())
+        return self._device.export(self._trie.coords())
 
     @property
     def values(self) -> Array:
         """A copy of the stored values, in the order of `coords`."""
-        return self._place.give(self._place.copy(self._values))
+        return self._device.export(self._device.arrays.copy(self._values))
 
     @property
     def shape(self) -> Shape:
@@ -108,38 +113,32 @@ class SparseTensor:
     @property
     def dtype(self) -> DType:
         """The NumPy dtype of the values."""
-        return self._place.dtype(self._values)
+        return self._home.arrays.dtype(self._values)
 
-    @property
-    def device(self) -> str:
-        """Where the tensor is: "cpu", or such as "cuda:0"."""
-        return self._place.device
+    def _moved_to(self, device: Device) -> Self:
+        source = self._device
+        return self._of(self._trie.moved_to(device), device.fetch(self._values, source))
 
-    def to(self, device: Any) -> Self:
-        """Return the tensor on `device`."""
-        return self._at(place_for(device, self._place))
+    def _parts(self) -> dict[str, Any]:
+        coords, values = self._on_host()
+        return {"coords": coords, "values": values, "shape": self.shape}
 
-    def _at(self, place: Place) -> Self:
-        return (
-            self
-            if place is self._place
-            else self._of(self._trie.moved_to(place), move(self._values, self._place, place))
-        )
+    def _restore(self, device: Device, **parts: Any) -> None:
+        self._build(device, **parts)
 
     def to_dense(self) -> Array:
         """Return an array with zeros in the cells that are not stored."""
-        place, cells = self._place, math.prod(self.shape)
-        if cells > _FEW_CELLS:
-            place.require_room(
-                float(min(cells, 10**300) * self.dtype.itemsize), f"a dense array of the shape {self.shape}"
-            )
-        dense = place.xp.zeros(cells, dtype=self._values.dtype, **place.options)
+        device, cells = self._device, math.prod(self.shape)
+        device.require_room(cells * self.dtype.itemsize, "a dense array of this shape")
+        dense = device.arrays.create("zeros", cells, dtype=self.dtype)
         if cells:  # a shape needs 1e14 cells to have a second level
-            place.run("fill_cells", self._trie.columns[0], self.shape, self._values, dense)
-        return place.give(dense.reshape(self.shape))
+            device.kernels.fill_cells(self._trie.columns[0], self.shape, self._values, dense)
+        return device.export(dense.reshape(self.shape))
 
     def _on_host(self) -> tuple[Array, Array]:
-        return self._place.to_host(self._trie.coords()), self._place.to_host(self._values).copy()
+        return self._device.arrays.to_host(self._trie.coords()), self._device.arrays.to_host(
+            self._values
+        ).copy()
 
     def to_scipy(self) -> Any:
         """Return a `scipy.sparse.coo_array`, on the host."""
@@ -159,24 +158,27 @@ class SparseTensor:
         """Return a coalesced PyTorch COO tensor, on the same device."""
         import torch
 
-        coords, values = map(
-            torch.as_tensor if self.device == "cpu" else torch.from_dlpack,
-            (self._trie.coords(), self._place.copy(self._values)),
-        )
+        device = self._device
+        convert = torch.from_numpy if device.gpu is None else torch.from_dlpack
+        coords, values = convert(self._trie.coords()), convert(device.arrays.copy(self._values))
         with torch.sparse.check_sparse_tensor_invariants(False):  # they hold by construction
-            return torch.sparse_coo_tensor(coords, values, self.shape, is_coalesced=True)
+            return torch.sparse_coo_tensor(
+                coords, values, self.shape, device=values.device, is_coalesced=True
+            )
 
     def __mul__(self, other: Any) -> "SparseTensor":
         if isinstance(other, SparseTensor):
             return multiply(self, other)
         if not isinstance(other, int | float | complex | np.number | np.bool_):
             return NotImplemented
-        place, dtype = self._place, np.result_type(self.dtype, other)
+        device, dtype = self._device, np.result_type(self.dtype, other)
         require_value_dtype(dtype, "other")
         factor = np.array([other], dtype)
         # PyTorch and CuPy take a Python float as it is, which spares a copy to the GPU.
-        factor = factor.item() if dtype in _FUSED_DTYPES else place.from_host(factor)
-        return self._of(self._trie, apply(place, operator.mul, place.astype(self._values, dtype), factor))
+        factor = factor.item() if dtype in _FUSED_DTYPES else device.arrays.receive(factor)
+        return self._of(
+            self._trie, apply(device, operator.mul, device.arrays.astype(self._values, dtype), factor)
+        )
 
     __rmul__ = __mul__
 
@@ -189,10 +191,8 @@ class SparseTensor:
     def __neg__(self) -> "SparseTensor":
         if self.dtype.kind == "b":
             raise TypeError("bool values cannot be negated")
-        return self._of(self._trie, self._place.view(-self._place.signed(self._values), self.dtype))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return SparseTensor, (self.coords, self.values, self.shape)
+        arrays = self._device.arrays
+        return self._of(self._trie, arrays.view(-arrays.signed(self._values), self.dtype))
 
     def __repr__(self) -> str:
         return f"SparseTensor(shape={self.shape}, nnz={self.nnz}, dtype={self.dtype}, device={self.device!r})"
@@ -200,27 +200,27 @@ class SparseTensor:
 
 def _checked_shape(shape: Iterable[int]) -> Shape:
     lengths = tuple(map(operator.index, shape))
-    if not 1 <= len(lengths) <= _MOST_AXES:
-        raise ValueError(f"a tensor has 1 to {_MOST_AXES} axes, not {len(lengths)}")
+    if not 1 <= len(lengths) <= _MAX_AXES:
+        raise ValueError(f"a tensor has 1 to {_MAX_AXES} axes, not {len(lengths)}")
     if not all(0 <= length < 2**63 for length in lengths):
         raise ValueError(f"each axis of the shape must have a length from 0 to below 2**63, not {lengths}")
     return lengths
 
 
 def _aligned(a: SparseTensor, b: SparseTensor) -> tuple[SparseTensor, SparseTensor]:
-    """Both in one place, with one dtype."""
+    """Both in one library, with one dtype."""
     for name, tensor in (("a", a), ("b", b)):
         if not isinstance(tensor, SparseTensor):
             raise TypeError(
                 f"`{name}` must be a SparseTensor, not {type(tensor).__name__}; see as_sparse_tensor"
             )
-    if a._place is not b._place:
-        b = b._at(common_place({"a": a, "b": b}))
+    if a._device is not b._device:
+        b = b._moved_to(common_device({"a": a, "b": b}))
     if a._values.dtype == b._values.dtype:
         return a, b
     dtype = np.promote_types(a.dtype, b.dtype)
-    return a._of(a._trie, a._place.astype(a._values, dtype)), b._of(
-        b._trie, b._place.astype(b._values, dtype)
+    return a._of(a._trie, a._device.arrays.astype(a._values, dtype)), b._of(
+        b._trie, b._device.arrays.astype(b._values, dtype)
     )
 
 
@@ -228,26 +228,28 @@ def _expanded(tensor: SparseTensor, shape: Shape) -> SparseTensor:
     if tensor.shape == shape:
         return tensor
     trie, sources = broadcast.expand(tensor._trie, shape)
-    return tensor._of(trie, tensor._place.take(tensor._values, sources))
+    return tensor._of(trie, tensor._device.kernels.take(tensor._values, sources))
 
 
 def _paired(
     operation: _Operation, a: SparseTensor, b: SparseTensor, cells: tuple[Trie, Array, Array]
 ) -> SparseTensor:
     trie, left, right = cells
-    take = trie.place.take
-    return SparseTensor._of(trie, apply(trie.place, operation, take(a._values, left), take(b._values, right)))
+    take = trie.device.kernels.take
+    return SparseTensor._of(
+        trie, apply(trie.device, operation, take(a._values, left), take(b._values, right))
+    )
 
 
-def _merged(rule: int, operation: _Operation, a: SparseTensor, b: SparseTensor) -> SparseTensor:
+def _merged(rule: Rule, operation: _Operation, a: SparseTensor, b: SparseTensor) -> SparseTensor:
     """For tensors of one shape."""
     x, y = a._trie, b._trie
     if len(x.columns) > 1 or a.dtype not in _FUSED_DTYPES:
         return _paired(operation, a, b, walk(rule, x, y))
-    keys, values = x.place.run(
-        "combine", rule, _FUSED[operation], False, True, x.columns[0], y.columns[0], a._values, b._values
+    merged = x.device.kernels.combine_values(
+        rule, _FUSED[operation], x.columns[0], y.columns[0], a._values, b._values
     )
-    return SparseTensor._of(Trie(x.place, x.shape, [keys]), values)
+    return SparseTensor._of(Trie(x.device, x.shape, [merged.keys]), merged.values)
 
 
 def _combine(operation: _Operation, a: SparseTensor, b: SparseTensor) -> SparseTensor:
@@ -257,7 +259,7 @@ def _combine(operation: _Operation, a: SparseTensor, b: SparseTensor) -> SparseT
     if a.shape != b.shape:
         shape = broadcast.broadcast_shape(a.shape, b.shape)
         a, b = _expanded(a, shape), _expanded(b, shape)
-    return _merged(UNION, operation, a, b)
+    return _merged(Rule.UNION, operation, a, b)
 
 
 def multiply(a: SparseTensor, b: SparseTensor) -> SparseTensor:
@@ -274,7 +276,7 @@ def multiply(a: SparseTensor, b: SparseTensor) -> SparseTensor:
     """
     a, b = _aligned(a, b)
     if a._trie.shape == b._trie.shape:
-        return _merged(INTERSECT, operator.mul, a, b)
+        return _merged(Rule.INTERSECT, operator.mul, a, b)
     shape = broadcast.broadcast_shape(a.shape, b.shape)
     pairs = broadcast.CellPairs(a._trie, b._trie, shape)
     if count_levels(shape) > 1 or a.dtype not in _FUSED_DTYPES:
@@ -293,5 +295,5 @@ def vdot(a: SparseTensor, b: SparseTensor) -> np.generic:
     """
     a, b = _aligned(a, b)
     if a.dtype.kind == "c":
-        a = a._of(a._trie, a._place.copy(a._values.conj()))
-    return total(a._place, multiply(a, b)._values)
+        a = a._of(a._trie, a._device.arrays.copy(a._values.conj()))
+    return total(a._device, multiply(a, b)._values)

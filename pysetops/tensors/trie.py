@@ -8,12 +8,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Self
 
-from pysetops._arrays import move
-from pysetops._places import Array, Place
-from pysetops.sets.operands import Lists, merge
-from pysetops.sets.rules import INTERSECT, POSITIONS
+from pysetops._adapters import Array
+from pysetops._kernels import Device, Rule
 
-Shape = tuple[int, ...]
+type Shape = tuple[int, ...]
 
 _KEY_BITS = 63
 
@@ -59,14 +57,14 @@ def unravel(cells: Array, shape: Shape) -> list[Array]:
     return axes[::-1]
 
 
-def pack(place: Place, axes: Sequence[Array], shape: Shape) -> list[Array]:
+def pack(device: Device, axes: Sequence[Array], shape: Shape) -> list[Array]:
     """One column of keys per level."""
     columns, levels = [], _levels(shape)
     for level in levels:
-        keys, outside = place.run("pack_axes", list(axes[level]), list(shape[level]), len(levels) == 1)
+        keys, outside = device.kernels.pack_axes(axes[level], shape[level], narrow=len(levels) == 1)
         if outside >= 0:
             axis = level.start + outside
-            low, high = place.run("id_range", axes[axis], axes[axis])
+            low, high = device.kernels.id_range(axes[axis])
             raise ValueError(
                 f"the coordinate {low if low < 0 else high} is outside axis {axis} of the shape, "
                 f"whose length is {shape[axis]}"
@@ -75,57 +73,41 @@ def pack(place: Place, axes: Sequence[Array], shape: Shape) -> list[Array]:
     return columns
 
 
-def sort_columns(place: Place, columns: list[Array]) -> tuple[list[Array], Array, Array]:
-    """The rows in order, the stable permutation that gives it, and where each run of equal rows starts."""
-    order = place.run("sort_order", columns[0])
-    first = place.take(columns[0], order)
-    starts = place.run("run_starts", first, None)
-    if len(columns) == 1 or len(starts) > len(first):
-        return [first, *(place.take(column, order) for column in columns[1:])], order, starts
-
-    order = place.run("sort_order", columns[-1])
-    for column in reversed(columns[:-1]):
-        order = place.take(order, place.run("sort_order", place.take(column, order)))
-    columns = [place.take(column, order) for column in columns]
-    for column in columns[1:]:
-        starts = place.run("run_starts", column, starts)
-    return columns, order, starts
-
-
 class Trie:
     """`columns` has each cell's key on each level. The cells are distinct, and in row-major order."""
 
-    def __init__(self, place: Place, shape: Shape, columns: list[Array]) -> None:
-        self.place, self.shape, self.columns = place, shape, columns
+    def __init__(self, device: Device, shape: Shape, columns: list[Array]) -> None:
+        self.device, self.shape, self.columns = device, shape, columns
 
     def __len__(self) -> int:
         return len(self.columns[0])
 
-    def moved_to(self, place: Place) -> Self:
-        if place is self.place:
+    def moved_to(self, device: Device) -> Self:
+        if device is self.device:
             return self
-        return type(self)(place, self.shape, [move(column, self.place, place) for column in self.columns])
+        return type(self)(device, self.shape, [device.fetch(column, self.device) for column in self.columns])
 
     def coords(self) -> Array:
         """The (axes, cells) coordinates."""
-        place = self.place
-        coords = place.xp.empty((len(self.shape), len(self)), dtype=place.xp.int64, **place.options)
+        device = self.device
+        coords = device.arrays.create("empty", (len(self.shape), len(self)))
         for level, column in zip(_levels(self.shape), self.columns, strict=True):
-            place.run("unpack_axes", column, list(self.shape[level]), coords[level].reshape(-1))
+            device.kernels.unpack_axes(column, self.shape[level], coords[level].reshape(-1))
         return coords
 
 
-def walk(rule: int, a: Trie, b: Trie) -> tuple[Trie, Array, Array]:
+def walk(rule: Rule, a: Trie, b: Trie) -> tuple[Trie, Array, Array]:
     """The cells that `rule` keeps, and their positions in `a` and `b`, or -1."""
-    place, take = a.place, a.place.take
+    device, take = a.device, a.device.kernels.take
     if len(a.columns) == 1:
-        keys, left, right = merge(place, rule, POSITIONS, Lists(a.columns[0]), Lists(b.columns[0]))
-        return Trie(place, a.shape, [keys]), left, right
+        merged = device.kernels.combine_indices(rule, a.columns[0], b.columns[0])
+        return Trie(device, a.shape, [merged.keys]), merged.left, merged.right
 
-    ranks = place.run("rank_cells", a.columns, b.columns)
-    if rule == INTERSECT:
-        left, right = place.run("shared_cells", ranks)
-        return Trie(place, a.shape, [take(column, left) for column in a.columns]), left, right
-    _, left, right = merge(place, rule, POSITIONS, Lists(ranks), Lists(2 * place.arange(len(b)) + 1))
+    ranks = device.kernels.rank_cells(a.columns, b.columns)
+    if rule == Rule.INTERSECT:
+        left, right = device.kernels.shared_cells(ranks)
+        return Trie(device, a.shape, [take(column, left) for column in a.columns]), left, right
+    merged = device.kernels.combine_indices(rule, ranks, 2 * device.arrays.create("arange", len(b)) + 1)
+    left, right = merged.left, merged.right
     columns = [take(x, left) | take(y, right) for x, y in zip(a.columns, b.columns, strict=True)]
-    return Trie(place, a.shape, columns), left, right
+    return Trie(device, a.shape, columns), left, right

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import pysetops as ps
-from pysetops import _backends
+from pysetops import _kernels
 from pysetops.cli import _device, main
 from pysetops.io._edges import Edges
 
@@ -88,7 +88,7 @@ def test_prints(run, command, printed):
 )
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
 def test_json(run, command, facts, phases, device):
-    if device == "cuda" and (reason := _backends.why_no_gpu()):
+    if device == "cuda" and (reason := _kernels.why_no_gpu()):
         assert reason in run(f"{command} --device cuda", status=1)
         return
     report = json.loads(run(f"{command} --json --device {device}"))
@@ -131,7 +131,7 @@ def test_generate_follows_its_seed(run, kind):
 
 def test_info(run):
     facts = json.loads(run("info --json"))
-    assert facts == _backends.describe()
+    assert facts == _kernels.describe()
     assert run("info").splitlines() == [f"{name}: {value}" for name, value in facts.items()]
 
 
@@ -199,14 +199,14 @@ def test_help_has_an_example(run, name):
     ],
 )
 def test_auto_takes_the_gpu_only_for_large_graphs(monkeypatch, why_no_gpu, library, edges, pays):
-    monkeypatch.setattr(_backends, "why_no_gpu", lambda: why_no_gpu)
-    monkeypatch.setattr(_backends, "gpu_library", lambda: library)
+    monkeypatch.setattr(_kernels, "why_no_gpu", lambda: why_no_gpu)
+    monkeypatch.setattr(_kernels, "gpu_library", lambda: library)
     assert _device.gpu_pays(*np.broadcast_to(0, (2, edges))) == pays
 
 
 def test_a_graph_without_hubs_stays_on_the_cpu_longer(monkeypatch):
-    monkeypatch.setattr(_backends, "why_no_gpu", lambda: None)
-    monkeypatch.setattr(_backends, "gpu_library", lambda: "cupy")
+    monkeypatch.setattr(_kernels, "why_no_gpu", lambda: None)
+    monkeypatch.setattr(_kernels, "gpu_library", lambda: "cupy")
     even = np.arange(5 * 10**7, dtype=np.int32)
     assert not _device.gpu_pays(even, even)
     assert _device.gpu_pays(even, np.broadcast_to(0, len(even)))
@@ -221,7 +221,7 @@ def test_only_auto_leaves_a_full_gpu_for_the_cpu(run, monkeypatch, capsys):
         return build(edges, device)
 
     monkeypatch.setattr(Edges, "to_graph", build_on_cpu_alone)
-    monkeypatch.setattr(_backends, "why_no_gpu", lambda: None)
+    monkeypatch.setattr(_kernels, "why_no_gpu", lambda: None)
     monkeypatch.setattr(_device, "gpu_pays", lambda *_: True)
     assert main(["triangles", "g.csv"]) == 0
     assert capsys.readouterr() == ("1\n", "pysetops: using the CPU, since the GPU failed: the GPU is full\n")

@@ -12,7 +12,7 @@ from distributed import WorkerPlugin
 
 import pysetops as ps
 import pysetops.distributed as psd
-from pysetops._backends import why_no_gpu
+from pysetops._kernels import why_no_gpu
 from pysetops.cli import main
 from pysetops.graphs import generate
 

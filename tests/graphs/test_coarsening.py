@@ -58,8 +58,7 @@ def test_a_real_mesh_level_by_level(backend, data_dir):
     check_levels(backend, graph_on(backend, *ps.read_graph(data_dir / "graphs/4elt.graph.xz").edges))
 
 
-def test_clusters_feed_pytorch_geometric(torch_backend):
-    geometric = pytest.importorskip("torch_geometric")
+def test_clusters_feed_pytorch_geometric(torch_backend, geometric):
     g = graph_on(torch_backend, *large_graph("mesh")[:2])
     features = torch_backend.put(np.arange(g.num_nodes)[:, None], np.float32)
     data = geometric.data.Data(x=features, edge_index=g.to_edge_index())

@@ -10,7 +10,7 @@ import time
 import numpy as np
 from workloads import ON_SORTED_KEYS, WORKLOADS, assert_right, inputs_of, on_host
 
-from pysetops._backends import forced, instruction_sets
+from pysetops._kernels import forced, instruction_sets
 
 # (size, dtype of the sorted keys, grain). Those without a grain cross several tiles of the usual size.
 CASES = [(300, "int64", 3), (1000, "float32", 70), (30_000, "int32", None)]

@@ -11,12 +11,12 @@ from itertools import count, cycle
 
 import numpy as np
 import pytest
+from interception import before_each_kernel
 from isolation import in_own_process
 from workloads import ON_SORTED_KEYS, WORKLOADS, assert_right, inputs_of, on_host
 
 import pysetops as ps
-from pysetops._backends import forced, instruction_sets
-from pysetops._places import Host
+from pysetops._kernels import forced, instruction_sets
 
 NAMED = {workload.__name__: workload for workload in WORKLOADS}
 
@@ -41,26 +41,24 @@ def attempt(workload, inputs, promise):
 
 def change_between_kernels(workload, rng):
     """Before each kernel in turn, so that every check made in Python is out of date once."""
-    run, given = Host.run, inputs_of(workload, 300)
+    given = inputs_of(workload, 300)
     versions = list(zip(*(spoilt(rng, array) for array in given), strict=True))
     inputs, version, countdown = [], None, 0
 
-    def change_and_run(place, *arguments):
+    def change(_):
         nonlocal countdown
         if countdown == 0:
             for array, contents in zip(inputs, version, strict=True):
                 array[...] = contents
         countdown -= 1
-        return run(place, *arguments)
 
-    Host.run = change_and_run
-    for step in count():
-        for version in versions:  # noqa: B007
-            inputs, countdown = [array.copy() for array in given], step
-            attempt(workload, inputs, step % 2 == 0)
-        if countdown >= 0:
-            break
-    Host.run = run
+    with before_each_kernel(change):
+        for step in count():
+            for version in versions:  # noqa: B007
+                inputs, countdown = [array.copy() for array in given], step
+                attempt(workload, inputs, step % 2 == 0)
+            if countdown >= 0:
+                break
 
 
 def change_from_a_thread(workload, rng, size, dtype, grain):
@@ -100,16 +98,15 @@ def test_inputs_that_change(name):
     assert_right(workload(*inputs_of(workload, 300)), workload, 300)
 
 
-def test_a_graph_holds_only_its_nodes_although_ids_change_after_their_check(monkeypatch):
-    src, dst, run = np.arange(4), np.arange(1, 5), Host.run
+def test_a_graph_holds_only_its_nodes_although_ids_change_after_their_check():
+    src, dst = np.arange(4), np.arange(1, 5)
 
-    def change_and_run(place, kernel, *arguments):
+    def change(kernel):
         if kernel == "build_graph":
             src[0], dst[1] = 6, 5
-        return run(place, kernel, *arguments)
 
-    monkeypatch.setattr(Host, "run", change_and_run)
-    assert ps.Graph(src, dst).edges.tolist() == [[2, 3], [3, 4]]
+    with before_each_kernel(change):
+        assert ps.Graph(src, dst).edges.tolist() == [[2, 3], [3, 4]]
 
 
 def test_values_that_shrink_under_their_offsets_end_the_rows(torch_backend):

@@ -15,7 +15,7 @@ from isolation import in_own_process
 from workloads import WORKLOADS, answer, assert_right, inputs_of, merges, on_host
 
 import pysetops as ps
-from pysetops._backends import forced
+from pysetops._kernels import forced
 
 SIZE = 3000
 

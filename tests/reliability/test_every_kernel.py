@@ -2,21 +2,18 @@
 
 import pytest
 from every_kernel import run
+from interception import before_each_kernel
 from workloads import WORKLOADS, inputs_of
 
-from pysetops._backends import cpu, instruction_sets
-from pysetops._places import Host
-
-SETTINGS = {"force_grain", "set_threads", "instruction_set", "set_instruction_set", "best_instruction_set"}
+from pysetops._kernels import HOST, instruction_sets
 
 
-def test_the_workloads_reach_every_kernel(monkeypatch):
-    # `merges` calls the first directly, and only the GPU sorts with the second.
-    reached, call = {"combine_plain", "sort_keys"}, Host.run
-    monkeypatch.setattr(Host, "run", lambda place, name, *rest: reached.add(name) or call(place, name, *rest))
-    for workload in WORKLOADS:
-        workload(*inputs_of(workload, 1000))
-    assert {name for name in dir(cpu) if name[0].islower()} - SETTINGS <= reached
+def test_the_workloads_reach_every_kernel():
+    reached = set()
+    with before_each_kernel(reached.add):
+        for workload in WORKLOADS:
+            workload(*inputs_of(workload, 1000))
+    assert reached == {name for name in dir(HOST.kernels) if not name.startswith("_")}
 
 
 @pytest.mark.parametrize("workload", WORKLOADS)

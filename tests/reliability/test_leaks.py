@@ -11,7 +11,7 @@ import torch
 from workloads import WORKLOADS, inputs_of
 
 import pysetops as ps
-from pysetops._backends import forced
+from pysetops._kernels import forced
 
 ROUNDS = int(os.environ.get("PYSETOPS_ROUNDS", "100"))
 _libc = ctypes.CDLL(None)

@@ -111,6 +111,15 @@ def test_work_goes_on_when_no_thread_can_be_started():
         assert ps.intersect_count(keys, keys) == len(keys)
 
 
+@in_own_process
+def test_a_sort_loses_no_keys_when_only_one_more_thread_can_start():
+    a, b = np.random.default_rng(0).integers(2**62, size=(2, 600_000))
+    expected = np.union1d(a, b)
+    ps.set_num_threads(8)
+    with room_for(2**25 + 2**23 + 2**22):  # the arrays, and one stack and a half
+        assert np.array_equal(ps.union1d(a, b), expected)
+
+
 def peak_bytes(workload, size):
     inputs = inputs_of(workload, size)
     tracemalloc.start()

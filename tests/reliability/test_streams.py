@@ -17,10 +17,10 @@ SIZE = 100_000
 each_workload = pytest.mark.parametrize("workload", WORKLOADS)
 
 
-def occupy(stream):
-    """Keeps a stream busy for about a tenth of a second."""
+def occupy(stream, cycles=200_000_000):
+    """Keeps a stream busy, by default for about a tenth of a second."""
     with torch.cuda.stream(stream):
-        torch.cuda._sleep(200_000_000)
+        torch.cuda._sleep(cycles)
 
 
 @contextmanager

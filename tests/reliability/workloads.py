@@ -10,8 +10,8 @@ from inspect import signature
 import numpy as np
 
 import pysetops as ps
-from pysetops._arrays import to_numpy
-from pysetops._backends import forced
+from pysetops._kernels import forced
+from pysetops._keys import to_numpy
 
 MERGES = [ps.intersect, ps.union, ps.difference, ps.symmetric_difference, ps.merge_sorted]
 MERGES += [ps.intersect_count, ps.union_count, ps.intersect_indices, ps.union_indices]

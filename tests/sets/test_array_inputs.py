@@ -137,7 +137,7 @@ def test_nan_in_a_plain_pandas_column_is_a_key():
 @pytest.mark.parametrize("name", OPERATIONS)
 @pytest.mark.parametrize(
     "keys",
-    [None, "abc", ["a", "b"], np.array([1j]), np.array([1], object), np.array([1], "M8[s]"), {1: 2}],
+    [None, "abc", ["a", "b"], np.array([1j]), np.array([2**70], object), np.array([1], "M8[s]"), {1: 2}],
     ids=["None", "str", "strings", "complex", "objects", "dates with integers", "dict"],
 )
 def test_other_types_are_refused(name, keys):
@@ -184,7 +184,7 @@ def test_a_small_result_does_not_keep_a_large_buffer_alive(backend):
 def test_times_with_a_zone_compare_as_instants(column):
     paris = pd.DatetimeIndex(["2024-03-01 01:00", "2024-03-01 02:00"], tz="Europe/Paris")
     utc = pd.DatetimeIndex(["2024-03-01 01:00", "2024-03-01 02:00"], tz="UTC")
-    assert [*np.asarray(ps.intersect(column(paris), column(utc)))] == [np.datetime64("2024-03-01T01:00")]
+    assert [*pd.Series(ps.intersect(column(paris), column(utc)).tolist())] == [paris[1]]
     with pytest.raises(TypeError, match="zone"):
         ps.intersect(column(paris), column(utc.tz_localize(None)))
 

@@ -58,8 +58,7 @@ def test_assume_unique(backend, dtype, data, rng, split):
 
 
 @pytest.mark.parametrize(("dtype", "span"), [("int32", 50_000), ("int64", 2**62), ("float32", 10**6)])
-def test_large_inputs(backend, dtype, span, monkeypatch):
-    monkeypatch.setattr("pysetops.sets.sorting._KEYS_PER_THREAD", 10_000)
+def test_large_inputs(backend, dtype, span):
     rng = np.random.default_rng(8)
     pool = rng.integers(-span, span, 80_000).astype(dtype)
     check_like_numpy(backend, results, rng.choice(pool, 60_000), rng.choice(pool, 51_000), threads=3)

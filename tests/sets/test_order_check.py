@@ -8,7 +8,7 @@ from set_checks import COUNTS, INDICES, KEYS, OPERATIONS, directed, flattened, o
 from strategies import WIDE_DTYPES, rngs, splits
 
 import pysetops as ps
-from pysetops._backends import forced, instruction_sets
+from pysetops._kernels import forced, instruction_sets
 
 
 def reported(argument, position, descending=False):

@@ -187,9 +187,16 @@ def test_nat_is_refused():
 
 
 @pytest.mark.parametrize("apply", OPERATORS)
-def test_operators_take_only_sets(apply):
+def test_the_other_side_of_an_operator_may_be_any_keys(backend, apply):
+    """Arrays would otherwise do arithmetic on the set's keys."""
+    own, other = {3, 5, 6}, [7, 6, 5, 6]
+    s = ps.SortedSet(backend.put([3, 5, 6]))
+    on_host = [pd.Series(other), pd.Index(other), np.ma.array(other)] if backend.device == "cpu" else []
+    for keys in [backend.put(other), other, set(other), *on_host]:
+        assert list(apply(s, keys)) == sorted(apply(own, set(other)))
+        assert list(apply(keys, s)) == sorted(apply(set(other), own))
     with pytest.raises(TypeError):
-        apply(ps.SortedSet([1]), [1])
+        apply(s, 5)
 
 
 def test_the_scalars_of_arrow_and_pandas_are_found_by_their_values():
@@ -197,4 +204,4 @@ def test_the_scalars_of_arrow_and_pandas_are_found_by_their_values():
     assert all(number in ps.SortedSet(numbers) for number in numbers)
     for time in (pd.Timestamp(times[0]), pa.array(times)[0]):
         assert time in ps.SortedSet(times)
-        assert time not in ps.SortedSet(times - 1)
+        assert time not in ps.SortedSet(times - np.timedelta64(1, "ns"))

@@ -12,13 +12,19 @@ namespace ps {
 template <class Key>
 void radix_sort(Context&, Buffer<Key>& keys, Array& payload, int low_bit, int high_bit);
 
-// The first key that is out of order with the one before it in its row, or -1.
-Index first_disorder(Context&, const Array& keys, const Array& offsets, bool descending);
+// Per back end. The keys in order. If `is_scratch`, they may be sorted where they are.
+Array sort_keys(Context&, const Array& keys, bool is_scratch);
+
+// The position of the first key that is out of order with the one before it in its row, or the number of
+// keys.
+Index is_sorted_until(Context&, const Array& keys, const Array& offsets, bool descending);
 // The least and greatest of the keys' ranks (see KeyOrder).
 Extent<uint64_t> rank_extent(Context&, const Array& keys);
-// The least and greatest of int32 or int64 ids.
-std::tuple<Index, Index> id_range(Context&, const Array& src, const Array& dst);
+// The least and greatest of int32 or int64 ids, and of as many `more`, if present.
+std::tuple<Index, Index> id_range(Context&, const Array& ids, const Array& more);
 
+// A copy of `first`, followed by `second` if that is present.
+Array concatenate(Context&, const Array& first, const Array& second = {});
 // values[positions], for int32 or int64 positions, with 0 for one outside the array.
 Array take(Context&, const Array& values, const Array& positions);
 // The values at which the bool `mask` is `wanted`.
@@ -27,15 +33,15 @@ Array keep_where(Context&, const Array& values, const Array& mask, bool wanted);
 Array segment_ids(Context&, const Array& offsets, Index total);
 // The permutation that sorts the keys, stably.
 Array sort_order(Context&, const Array& keys);
-// The keys in order.
-Array sort_keys(Context&, const Array& keys);
+// The keys in order, by a radix sort.
+Array radix_sort_keys(Context&, const Array& keys);
 // Where each run of equal keys starts, and then the number of keys. Runs also start at `offsets`, if present.
 Array run_starts(Context&, const Array& keys, const Array& offsets);
 // The first of each run of equal keys. All missing keys count as one run.
 Array distinct(Context&, const Array& keys);
 
 enum class Reduction : int { Sum, Min, Max };
-// One value per run, combined in an order that depends on the runs alone. Takes 4- and 8-byte real values.
+// One value per run, the same on every device. Takes 4- and 8-byte real values; floats are summed as float64.
 Array reduce_runs(Context&, const Array& values, const Array& starts, Reduction);
 
 }  // namespace ps

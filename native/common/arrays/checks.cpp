@@ -8,35 +8,34 @@ namespace {
 
 template <class Word>
 Index first_fall(Context& context, Keys<Word> keys, const Index* offsets, Index rows) {
-  if (keys.size < 2) return -1;
+  if (keys.size < 2) return keys.size;
   // The common answer is "none", which a loop without branches finds at the speed of memory.
   if (!offsets && !reduce(
-                      context, keys.size - 1, Word{0}, Most{},
+                      context, keys.size - 1, Word{0}, Max{},
                       PS_LAMBDA(Index i)->Word { return keys[i] > keys[i + 1]; })) {
-    return -1;
+    return keys.size;
   }
-  Index first = reduce(
-      context, keys.size, keys.size, Least{}, PS_LAMBDA(Index i)->Index {
+  return reduce(
+      context, keys.size, keys.size, Min{}, PS_LAMBDA(Index i)->Index {
         if (!keys.falls_at(i)) return keys.size;
         return offsets && offsets[bisect<Index>(0, rows, [&](Index row) { return offsets[row] < i; })] == i
                    ? keys.size
                    : i;
       });
-  return first < keys.size ? first : -1;
 }
 
 template <class Id>
 Extent<Id> extent_of(Context& context, const Id* src, const Id* dst, Index size) {
   return reduce(
-      context, size, Extent<Id>{}, Widen{},
-      PS_LAMBDA(Index i) { return Extent<Id>{lesser(src[i], dst[i]), greater(src[i], dst[i])}; });
+      context, size, Extent<Id>{}, ExtentUnion{},
+      PS_LAMBDA(Index i) { return Extent<Id>{min(src[i], dst[i]), max(src[i], dst[i])}; });
 }
 
 template <class Word>
 Extent<uint64_t> ranks_of(Context& context, Keys<Word> keys) {
   using Unsigned = std::make_unsigned_t<Word>;
   auto ranks = reduce(
-      context, keys.size, Extent<Unsigned>{}, Widen{}, PS_LAMBDA(Index i) {
+      context, keys.size, Extent<Unsigned>{}, ExtentUnion{}, PS_LAMBDA(Index i) {
         Unsigned rank = keys.order.rank(keys.bits[i]);
         return Extent<Unsigned>{rank, rank};
       });
@@ -49,13 +48,14 @@ Extent<uint64_t> rank_extent(Context& context, const Array& keys) {
   return with_word(keys, [&]<class Word>(Word) { return ranks_of(context, Keys<Word>::of(keys)); });
 }
 
-Index first_disorder(Context& context, const Array& keys, const Array& offsets, bool descending) {
+Index is_sorted_until(Context& context, const Array& keys, const Array& offsets, bool descending) {
   return with_word(keys, [&]<class Word>(Word) {
     return first_fall(context, Keys<Word>::of(keys, descending), offsets.as<Index>(), offsets.size - 1);
   });
 }
 
-std::tuple<Index, Index> id_range(Context& context, const Array& src, const Array& dst) {
+std::tuple<Index, Index> id_range(Context& context, const Array& src, const Array& more) {
+  const Array& dst = more.present ? more : src;
   require(src.size == dst.size, "the id arrays differ in size");
   auto range = [&]<class Id>(Id) {
     Extent<Id> extent = extent_of(context, src.as<Id>(), dst.as<Id>(), src.size);

@@ -29,7 +29,21 @@ Array keep_items(Context& context, const Array& array, const bool* mask, bool wa
       PS_LAMBDA(Index i) { return values[i]; });
 }
 
+template <class Item>
+void copy_items(Context& context, const Item* from, Index size, Item* to) {
+  for_each(context, size, PS_LAMBDA(Index i) { to[i] = from[i]; });
+}
+
 }  // namespace
+
+Array concatenate(Context& context, const Array& first, const Array& second) {
+  Array result = context.allocate(first.dtype, first.size + second.size);
+  with_word(first, [&]<class Word>(Word) {
+    copy_items(context, first.as<Word>(), first.size, result.as<Word>());
+    copy_items(context, second.as<Word>(), second.size, result.as<Word>() + first.size);
+  });
+  return result;
+}
 
 Array keep_where(Context& context, const Array& values, const Array& mask, bool wanted) {
   require(values.size == mask.size, "the mask differs in size");

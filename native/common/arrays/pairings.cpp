@@ -24,37 +24,40 @@ struct Runs {
   }
 };
 
-struct Blocks {
+struct CrossProducts {
   Runs left, right;
   Index count, pairs = 0;
   const Index* offsets = nullptr;
 
-  explicit Blocks(const Pairings& given)
+  explicit CrossProducts(const Pairings& given)
       : left(Runs::of(given.left, given.keeps_unmatched)),
         right(Runs::of(given.right, given.keeps_unmatched)),
         count(given.blocks) {}
 
   PS_SHARED Index size(Index block) const { return left.size(block) * right.size(block); }
 
-  // Calls body(slot, i, j) for a group's share of the pairs from `begin` to `end`.
+  // Calls body(slot, i, j) for a warp's share of the pairs from `begin` to `end`.
   template <class Body>
-  PS_SHARED void walk(Index begin, Index end, Group group, const Body& body) const {
+  PS_SHARED void walk(Index begin, Index end, Warp warp, const Body& body) const {
     auto ends_by = [&](Index slot) { return [=, this](Index k) { return offsets[k + 1] <= slot; }; };
     Index block = bisect<Index>(0, count, ends_by(begin));
-    for (Index slot = begin + group.lane; slot < end;) {
+    for (Index slot = begin + warp.lane; slot < end;) {
       block = gallop(block, count, ends_by(slot));
-      Index stop = lesser(end, offsets[block + 1]), width = right.size(block), across = slot - offsets[block];
+      Index stop = min(end, offsets[block + 1]), width = right.size(block), across = slot - offsets[block];
       Index i = left.first(block), j = right.first(block++);
-      for (; slot < stop; slot += Group::kSize, across += Group::kSize) {
-        if (across >= width) i += across / width, across %= width;
+      for (; slot < stop; slot += Warp::kSize, across += Warp::kSize) {
+        if (across >= width) {
+          i += across / width;
+          across %= width;
+        }
         body(slot, i, j + across);
       }
     }
   }
 };
 
-Array place_blocks(Context& context, Blocks& blocks) {
-  Blocks given = blocks;
+Array scan_blocks(Context& context, CrossProducts& blocks) {
+  CrossProducts given = blocks;
   Buffer<Index> offsets =
       offsets_of(context, blocks.count, blocks.pairs, PS_LAMBDA(Index k) { return given.size(k); });
   blocks.offsets = offsets.get();
@@ -62,12 +65,12 @@ Array place_blocks(Context& context, Blocks& blocks) {
 }
 
 template <class Body>
-void for_each_pair(Context& context, Blocks blocks, Body body) {
-  Index length = grain_or(Group::kSize > 1 ? 256 : 4096);
-  for_each_group(
+void for_each_pair(Context& context, CrossProducts blocks, Body body) {
+  Index length = grain_or(Warp::kSize > 1 ? 256 : 4096);
+  for_each_warp(
       context, ceil_div(blocks.pairs, length),
-      PS_LAMBDA(Index k, Group group) {
-        blocks.walk(k * length, lesser((k + 1) * length, blocks.pairs), group, body);
+      PS_LAMBDA(Index k, Warp warp) {
+        blocks.walk(k * length, min((k + 1) * length, blocks.pairs), warp, body);
       },
       2 * length);
 }
@@ -82,24 +85,27 @@ struct Multiply {
   std::tuple<Array, Array> allocate(Context& context, Index size) {
     Buffer<Key> key_buffer = context.make<Key>(size);
     Buffer<Value> product_buffer = context.make<Value>(size);
-    keys = key_buffer.get(), products = product_buffer.get();
+    keys = key_buffer.get();
+    products = product_buffer.get();
     return {key_buffer, product_buffer};
   }
   PS_SHARED void operator()(Index slot, Index i, Index j) const {
-    keys[slot] = a[i] | b[j], products[slot] = a_values[i] * b_values[j];
+    keys[slot] = a[i] | b[j];
+    products[slot] = a_values[i] * b_values[j];
   }
 };
 
 template <class Key, class Value>
-std::tuple<Array, Array> multiply_pairs(Context& context, Blocks blocks, Multiply<Key, Value> multiply) {
+std::tuple<Array, Array> multiply_pairs(Context& context, CrossProducts blocks,
+                                        Multiply<Key, Value> multiply) {
   if (blocks.left.starts || blocks.right.starts) {
-    Array offsets = place_blocks(context, blocks);
+    Array offsets = scan_blocks(context, blocks);
     auto result = multiply.allocate(context, blocks.pairs);
     for_each_pair(context, blocks, multiply);
     return result;
   }
   // No block has more than one pair, so the work is even as it is.
-  Prefix slots(context, blocks.count, PS_LAMBDA(Index k) { return blocks.size(k); });
+  ExclusiveScan slots(context, blocks.count, PS_LAMBDA(Index k) { return blocks.size(k); });
   auto result = multiply.allocate(context, slots.total);
   slots.each(PS_LAMBDA(Index k, Index slot, Index pairs) {
     if (pairs) multiply(slot, blocks.left.first(k), blocks.right.first(k));
@@ -110,15 +116,15 @@ std::tuple<Array, Array> multiply_pairs(Context& context, Blocks blocks, Multipl
 }  // namespace
 
 double count_pairings(Context& context, const Pairings& pairings) {
-  Blocks blocks(pairings);
+  CrossProducts blocks(pairings);
   return reduce(
       context, blocks.count, 0.0, Sum{},
       PS_LAMBDA(Index k) { return double(blocks.left.size(k)) * blocks.right.size(k); });
 }
 
 std::tuple<Array, Array, Array> pairing_positions(Context& context, const Pairings& pairings) {
-  Blocks blocks(pairings);
-  Array offsets = place_blocks(context, blocks);
+  CrossProducts blocks(pairings);
+  Array offsets = scan_blocks(context, blocks);
   Buffer<Index> left_buffer = context.make<Index>(blocks.pairs),
                 right_buffer = context.make<Index>(blocks.pairs);
   Index *left = left_buffer.get(), *right = right_buffer.get();
@@ -131,7 +137,7 @@ std::tuple<Array, Array> pairing_products(Context& context, const Pairings& pair
                                           const Array& b, const Array& a_values, const Array& b_values) {
   require(!pairings.keeps_unmatched, "a product needs both sides");
   auto with = [&]<class Key, class Value>(Key, Value) {
-    return multiply_pairs<Key, Value>(context, Blocks(pairings),
+    return multiply_pairs<Key, Value>(context, CrossProducts(pairings),
                                       {a.as<Key>(), b.as<Key>(), a_values.as<Value>(), b_values.as<Value>()});
   };
   auto with_key = [&](auto key) {

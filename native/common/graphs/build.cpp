@@ -20,29 +20,24 @@ Buffer<uint64_t> encode_edges(Context& context, const Id* src, const Id* dst, In
       });
 }
 
-template <class Word>
-Array copy_of(Context& context, const Array& array) {
-  const Word* items = array.as<Word>();
-  Array copy = context.allocate(array.dtype, array.size);
-  Word* copied = copy.as<Word>();
-  for_each(context, array.size, PS_LAMBDA(Index i) { copied[i] = items[i]; });
-  return copy;
-}
-
 // Keeps the first of each run of equal codes. Returns where the runs start, if asked.
 Buffer<Index> keep_distinct(Context& context, const Buffer<uint64_t>& codes, Edges& edges, bool want_starts) {
   EdgeCode code(edges.nodes);
   const uint64_t *sorted = codes.get(), dropped = dropped_code(code);
-  Prefix slots(
+  ExclusiveScan slots(
       context, codes.size,
       PS_LAMBDA(Index i)->Index { return sorted[i] != dropped && (i == 0 || sorted[i] != sorted[i - 1]); });
   Index size = edges.size = slots.total, given = codes.size;
-  edges.tails = context.make<Node>(size), edges.heads = context.make<Node>(size);
+  edges.tails = context.make<Node>(size);
+  edges.heads = context.make<Node>(size);
   Buffer<Index> run_starts = want_starts && size ? context.make<Index>(size + 1) : Buffer<Index>{};
   Node *tails = edges.tails.get(), *heads = edges.heads.get();
   Index* starts = run_starts.get();
   slots.each(PS_LAMBDA(Index i, Index slot, Index first) {
-    if (first) tails[slot] = code.tail(sorted[i]), heads[slot] = code.head(sorted[i]);
+    if (first) {
+      tails[slot] = code.tail(sorted[i]);
+      heads[slot] = code.head(sorted[i]);
+    }
     if (!starts) return;
     if (first) starts[slot] = i;
     if (sorted[i] != dropped && (i + 1 == given || sorted[i + 1] == dropped)) starts[size] = i + 1;
@@ -52,7 +47,7 @@ Buffer<Index> keep_distinct(Context& context, const Buffer<uint64_t>& codes, Edg
 
 Buffer<Node> count_degrees(Context& context, const Edges& edges) {
   EdgeView view = edges.view();
-  Tally<Node> arriving(context, edges.nodes, edges.size);
+  Histogram<Node> arriving(context, edges.nodes, edges.size);
   Counters<Node> counters = arriving.counters();
   for_each(context, edges.size, PS_LAMBDA(Index e) { counters.add(view.heads[e], 1); });
   Buffer<Node> result = arriving.sums();
@@ -78,9 +73,7 @@ Graph build_graph(Context& context, const Array& src, const Array& dst, const Ar
     Buffer<uint64_t> codes =
         src.dtype.bytes == 4 ? encode_edges(context, src.as<int32_t>(), dst.as<int32_t>(), src.size, nodes)
                              : encode_edges(context, src.as<int64_t>(), dst.as<int64_t>(), src.size, nodes);
-    Array sorted_weights = !weights.present           ? Array{}
-                           : weights.dtype.bytes == 4 ? copy_of<int32_t>(context, weights)
-                                                      : copy_of<int64_t>(context, weights);
+    Array sorted_weights = weights.present ? concatenate(context, weights) : Array{};
     radix_sort(context, codes, sorted_weights, 0, 2 * EdgeCode(nodes).node_bits);
     Buffer<Index> starts = keep_distinct(context, codes, graph.edges, weights.present);
     codes = {};
@@ -106,7 +99,8 @@ Adjacency build_adjacency(Context& context, const Graph& graph) {
   const Node* degrees = graph.degrees.get();
   Adjacency result{
       .offsets = offsets_of(context, graph.edges.nodes, entries, PS_LAMBDA(Index u) { return degrees[u]; })};
-  result.edge_ids = context.make<Index>(entries), result.neighbors = context.make<Node>(entries);
+  result.edge_ids = context.make<Index>(entries);
+  result.neighbors = context.make<Node>(entries);
   const uint32_t* sorted_heads = heads.get();
   const Index *offsets = result.offsets.get(), *arriving = by_head.as<Index>();
   Index* edge_ids = result.edge_ids.get();
@@ -114,9 +108,11 @@ Adjacency build_adjacency(Context& context, const Graph& graph) {
   for_each(
       context, size, PS_LAMBDA(Index k) {
         Index lower = k + edges.offsets[sorted_heads[k]];
-        edge_ids[lower] = arriving[k], neighbors[lower] = edges.tails[arriving[k]];
+        edge_ids[lower] = arriving[k];
+        neighbors[lower] = edges.tails[arriving[k]];
         Index next = edges.tails[k] + Index{1}, upper = offsets[next] - (edges.offsets[next] - k);
-        edge_ids[upper] = k, neighbors[upper] = edges.heads[k];
+        edge_ids[upper] = k;
+        neighbors[upper] = edges.heads[k];
       });
   return result;
 }

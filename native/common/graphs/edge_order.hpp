@@ -32,7 +32,7 @@ struct TieOrder {
   TieOrder(const Node* degrees, uint64_t seed)
       : degrees(degrees), salt(mix(uint32_t(seed) ^ mix(seed >> 32))) {}
   PS_SHARED uint32_t hash(Node u) const { return mix(u ^ salt); }
-  // Larger goes first, and none is 0.
+  // An edge with a larger key is taken first. No key is 0, so 0 can stand for no edge.
   PS_SHARED uint64_t key(Node u, Node v) const {
     return uint64_t(~(uint32_t(degrees[u]) + uint32_t(degrees[v]))) << 32 | (hash(u) ^ hash(v));
   }
@@ -54,7 +54,7 @@ struct WeightedEdges {
 
 // Phases are planned from this many edges, one at random from each equal stretch.
 inline constexpr Index kSampledEdges = 512;
-// Their priority(e), falling.
+// The priority(e) of each sampled edge, from the largest down.
 template <class T, class Priority>
 std::vector<T> sample_priorities(Context& context, Index edges, Priority priority) {
   Buffer<T> drawn = tabulate<T>(

@@ -13,7 +13,8 @@ struct EdgeView {
   const Node *tails, *heads;
   Index size;
 
-  // An edge that exists. No branch depends on the list, so the misses of several searches overlap.
+  // The number of an edge, which must exist. No branch depends on the list, so the misses of several searches
+  // overlap.
   PS_SHARED Index find(Node tail, Node head) const {
     Index low = offsets[tail];
     for (Index length = offsets[tail + 1] - low; length > 1; length -= length / 2)
@@ -36,7 +37,7 @@ struct Graph {
   Array weights;
 };
 
-// Each edge from both ends, with its place among the Edges.
+// Each edge from both ends, with its number among the Edges.
 struct Adjacency {
   Buffer<Index> offsets, edge_ids;
   Buffer<Node> neighbors;
@@ -46,13 +47,14 @@ struct Adjacency {
 struct EdgeCode {
   int node_bits;
 
-  explicit EdgeCode(Index nodes) : node_bits(bit_width(greater<Index>(nodes, 2) - 1)) {}
-  PS_SHARED uint64_t of(Node u, Node v) const { return uint64_t(lesser(u, v)) << node_bits | greater(u, v); }
+  explicit EdgeCode(Index nodes) : node_bits(bit_width(max<Index>(nodes, 2) - 1)) {}
+  PS_SHARED uint64_t of(Node u, Node v) const { return uint64_t(min(u, v)) << node_bits | max(u, v); }
   PS_SHARED Node tail(uint64_t key) const { return key >> node_bits; }
   PS_SHARED Node head(uint64_t key) const { return key & bits_below(node_bits); }
 };
 
-// Drops loops and direction. `weights` is absent, or of a type that reduce_runs takes.
+// Drops loops and direction, and reduces the weights of repeats. `weights` is absent, or of a type that
+// reduce_runs takes.
 Graph build_graph(Context&, const Array& src, const Array& dst, const Array& weights, Index nodes,
                   Reduction duplicates);
 Buffer<Index> offsets_of_tails(Context&, const Edges&);

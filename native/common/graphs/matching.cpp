@@ -11,7 +11,7 @@
 namespace ps {
 namespace {
 
-constexpr bool kWarps = Group::kSize > 1;
+constexpr bool kWarps = Warp::kSize > 1;
 // Finishing in order, on the host, costs about as much as this many rounds.
 constexpr Index kSortCost = kWarps ? 256 : 12;
 // Asking how many edges live makes a GPU wait, so it is asked only now and then.
@@ -23,26 +23,26 @@ constexpr Index kPhasedEdges = kWarps ? 1 << 22 : 1 << 12, kPhasedDensity = kWar
 // Rounds do more work than sorting, but have no serial step.
 constexpr Index kThreadsForRounds = 8;
 // What a round and a sort cost however few the edges, in edges. A GPU pays for its launches.
-constexpr Index kLeastRound = kWarps ? 1 << 18 : 1024, kLeastSort = kWarps ? 1 << 14 : 4096;
+constexpr Index kMinRound = kWarps ? 1 << 18 : 1024, kMinSort = kWarps ? 1 << 14 : 4096;
 
 template <class Word, class Visit>
 void visit_open_nodes(Context& context, Rounds<Word> s, Index round, Visit visit) {
   constexpr Index kCost = 64;
   Index words = ceil_div(s.nodes, 32);
   if (!kWarps || (round >= kCrowdedRounds && words >= grain_or(1 << 14))) {
-    for_each(context, words, PS_LAMBDA(Index word) { s.each_open(word, Solo{}, visit); }, kCost);
+    for_each(context, words, PS_LAMBDA(Index word) { s.each_open(word, OneLane{}, visit); }, kCost);
   } else {
-    for_each_group(
-        context, words, PS_LAMBDA(Index word, Group group) { s.each_open(word, group, visit); }, kCost);
+    for_each_warp(
+        context, words, PS_LAMBDA(Index word, Warp warp) { s.each_open(word, warp, visit); }, kCost);
   }
 }
 
 struct Phase {
-  uint64_t least_priority;
+  uint64_t min_priority;
   bool is_first;
 
-  // Then the first round has nothing to drop, and reads the graph itself.
-  bool takes_all() const { return is_first && least_priority == 0; }
+  // If the first phase takes every edge, its first round has nothing to drop, and reads the graph itself.
+  bool takes_all() const { return is_first && min_priority == 0; }
 };
 
 template <class Word>
@@ -58,32 +58,31 @@ void run_round(Context& context, Rounds<Word> s, Phase phase, Index round) {
 
   bool in_place = phase.takes_all() && round == 0, from_graph = round == phase.takes_all();
   if (in_place) {
-    for_each_group(
-        context, s.segments, PS_LAMBDA(Index k, Group group) { s.offer_all(k, group, true); }, cost);
-  } else if (round == 0 && phase.least_priority > 0) {
-    for_each_group(
+    for_each_warp(context, s.segments, PS_LAMBDA(Index k, Warp warp) { s.offer_all(k, warp, true); }, cost);
+  } else if (round == 0 && phase.min_priority > 0) {
+    for_each_warp(
         context, s.segments,
-        PS_LAMBDA(Index k, Group group) {
-          s.prune_and_offer(k, group, true, [&](Edge edge) {
-            return (phase.is_first || s.is_open(edge)) & (s.priority(edge) >= phase.least_priority);
+        PS_LAMBDA(Index k, Warp warp) {
+          s.prune_and_offer(k, warp, true, [&](Edge edge) {
+            return (phase.is_first || s.is_open(edge)) & (s.priority(edge) >= phase.min_priority);
           });
         },
         cost);
   } else {
-    for_each_group(
+    for_each_warp(
         context, s.segments,
-        PS_LAMBDA(Index k, Group group) {
-          s.prune_and_offer(k, group, from_graph, [&](Edge edge) { return s.is_open(edge); });
+        PS_LAMBDA(Index k, Warp warp) {
+          s.prune_and_offer(k, warp, from_graph, [&](Edge edge) { return s.is_open(edge); });
         },
         cost);
   }
   if (s.best_weight)
-    for_each_group(
-        context, s.segments, PS_LAMBDA(Index k, Group group) { s.break_ties(k, group, in_place); }, cost);
+    for_each_warp(
+        context, s.segments, PS_LAMBDA(Index k, Warp warp) { s.break_ties(k, warp, in_place); }, cost);
   visit_open_nodes(context, s, round, PS_LAMBDA(Node u) { return s.accept(u); });
 }
 
-// False if the rounds gave up.
+// False if the rounds stopped paying, and left the rest to be matched in order.
 template <class Word>
 bool run_phase(Context& context, Rounds<Word> s, Phase phase) {
   for (Index round = 0, wasted = 0, before = s.edges;; ++round) {
@@ -94,9 +93,9 @@ bool run_phase(Context& context, Rounds<Word> s, Phase phase) {
     // Rounds that remove this share of the edges will in all cost less than the sort; only others count
     // against them. A round also costs its launch, and a glance at every segment and word of nodes.
     if (remaining > before - before * kRoundsAtOnce / grain_or(kSortCost)) {
-      wasted += kRoundsAtOnce * (remaining + s.segments + s.nodes / 32 + grain_or(kLeastRound));
+      wasted += kRoundsAtOnce * (remaining + s.segments + s.nodes / 32 + grain_or(kMinRound));
     }
-    if (2 * wasted > grain_or(kSortCost) * (remaining + s.edges / 8 + grain_or(kLeastSort))) return false;
+    if (2 * wasted > grain_or(kSortCost) * (remaining + s.edges / 8 + grain_or(kMinSort))) return false;
     before = remaining;
   }
 }
@@ -122,31 +121,31 @@ std::vector<uint64_t> plan_phases(Context& context, Rounds<Word> s) {
   return least;
 }
 
-// Nodes that only lacked live edges may have some in what follows.
+// Reopens the nodes that were closed only for lack of live edges, since the next phase brings more.
 void close_matched_only(Context& context, Index nodes, NodeSet closed, const Index* partners) {
-  for_each_group(
+  for_each_warp(
       context, ceil_div(nodes, 32),
-      PS_LAMBDA(Index word, Group group) {
+      PS_LAMBDA(Index word, Warp warp) {
         uint32_t matched = 0;
-        for (int bit = group.lane; bit < lesser<Index>(32, nodes - 32 * word); bit += Group::kSize)
+        for (int bit = warp.lane; bit < min<Index>(32, nodes - 32 * word); bit += Warp::kSize)
           matched |= uint32_t(partners[32 * word + bit] >= 0) << bit;
-        matched = group.reduce(matched, Sum{});
-        if (group.lane == 0) closed.words[word] = matched;
+        matched = warp.reduce(matched, Sum{});
+        if (warp.lane == 0) closed.words[word] = matched;
       },
       32);
 }
 
-// False if the rounds gave up.
+// False if the rounds stopped paying, and left the rest to be matched in order.
 template <class Word>
 bool run_phases(Context& context, const Graph& graph, WeightedEdges<Word> source, TieOrder ties,
                 NodeSet closed, Index* partners) {
   using State = Rounds<Word>;
   using Rank = typename State::Rank;
   Index edges = graph.edges.size, nodes = graph.edges.nodes;
-  Index length = grain_or(kWarps ? clamped<Index>(edges >> 22, 1, 8) * State::kBlock : 2048),
+  Index length = grain_or(kWarps ? clamp<Index>(edges >> 22, 1, 8) * State::kStripe : 2048),
         segments = ceil_div(edges, length);
   Index slots =
-      segments * (length < State::kBlock ? length : ceil_div(length, State::kBlock) * State::kBlock);
+      segments * (length < State::kStripe ? length : ceil_div(length, State::kStripe) * State::kStripe);
   auto ranks = [&](Index size) { return State::kWeighted ? context.make<Rank>(size) : Buffer<Rank>{}; };
   Buffer<Node> tails = context.make<Node>(slots), heads = context.make<Node>(slots),
                live = context.make<Node>(segments);
@@ -202,7 +201,7 @@ Array greedy_matching(Context& context, const Graph& graph, uint64_t seed, bool 
   if (as_clusters) {
     for_each(
         context, result.size,
-        PS_LAMBDA(Index u) { partners[u] = partners[u] < 0 ? u : lesser(partners[u], u); });
+        PS_LAMBDA(Index u) { partners[u] = partners[u] < 0 ? u : min(partners[u], u); });
   }
   return result;
 }

@@ -15,7 +15,7 @@ constexpr Index kPhasedEdges = 1 << 12, kPhaseGrowth = 3, kPairsAtOnce = 1 << 18
 // Up to this many edges with one prefix are put in order by one thread.
 constexpr int kLongestTie = 24;
 
-// An edge's place in the order: the greater goes first.
+// An edge's sort key. The larger goes first.
 struct Priority {
   uint64_t rank = 0, tie = 0;
   PS_SHARED bool operator>(Priority other) const {
@@ -46,14 +46,14 @@ struct Order {
 
 PS_SHARED Extent<uint64_t> extent_of(uint64_t value) { return {value, value}; }
 
-// As many leading bits of a value's distance from the greatest as there is room for.
+// A short sort key for a value: the leading bits of its distance from the largest value.
 struct Leading {
   uint64_t greatest;
   int bits, dropped;
 
   Leading(Extent<uint64_t> extent, int room)
       : greatest(extent.high),
-        bits(lesser(bit_width(extent.high - extent.low), room)),
+        bits(min(bit_width(extent.high - extent.low), room)),
         dropped(bit_width(extent.high - extent.low) - bits) {}
   PS_SHARED uint32_t of(uint64_t value) const { return bits ? (greatest - value) >> dropped : 0; }
 };
@@ -63,7 +63,7 @@ template <class Word>
 bool settle_ties(Context& context, Order<Word> order, const uint32_t* prefixes, Pair* pairs, Index size) {
   Index longest = grain_or(kLongestTie);
   return !reduce(
-      context, size - 1, 0, Most{}, PS_LAMBDA(Index first)->int {
+      context, size - 1, 0, Max{}, PS_LAMBDA(Index first)->int {
         if (prefixes[first] != prefixes[first + 1] || (first && prefixes[first - 1] == prefixes[first]))
           return 0;
         if (first + longest < size && prefixes[first + longest] == prefixes[first]) return 1;
@@ -101,14 +101,14 @@ Array sorted_pairs(Context& context, Order<Word> order, NodeSet closed, Priority
       },
       PS_LAMBDA(Index e) { return e; });
   const Index *edges = chosen.as<Index>(), size = chosen.size;
-  int room = lesser<Index>(bit_width(size) + 9, grain_or(32));
+  int room = min<Index>(bit_width(size) + 9, grain_or(32));
   Leading rank(reduce(
-                   context, size, Extent<uint64_t>{}, Widen{},
+                   context, size, Extent<uint64_t>{}, ExtentUnion{},
                    PS_LAMBDA(Index k) { return extent_of(order.source.rank(edges[k])); }),
                room);
   room -= rank.bits;
   Leading tie(reduce(
-                  context, room ? size : 0, Extent<uint64_t>{}, Widen{},
+                  context, room ? size : 0, Extent<uint64_t>{}, ExtentUnion{},
                   PS_LAMBDA(Index k) { return extent_of(order.tie(edges[k])); }),
               room);
 
@@ -149,10 +149,10 @@ void take_in_order(Context& context, const Array& pair_array, Index words, NodeS
   std::vector<uint32_t> closed_here(words);
   copy_to_host(context, closed_here.data(), closed.words, words * sizeof(uint32_t));
   Pair* pairs = pair_array.as<Pair>();
-  std::vector<Pair> batch(lesser(pair_array.size, grain_or(kPairsAtOnce)));
+  std::vector<Pair> batch(min(pair_array.size, grain_or(kPairsAtOnce)));
   Index taken = 0;
   for (Index begin = 0; begin < pair_array.size; begin += batch.size()) {
-    Index size = lesser<Index>(batch.size(), pair_array.size - begin);
+    Index size = min<Index>(batch.size(), pair_array.size - begin);
     copy_to_host(context, batch.data(), pairs + begin, size * sizeof(Pair));
     {
       Unlocked unlocked(context);
@@ -176,8 +176,8 @@ std::vector<Priority> plan_phases(Context& context, Order<Word> order, Index nod
   std::vector<Priority> least;
   if (edges >= grain_or(kPhasedEdges)) {
     auto sample = sample_priorities<Priority>(context, edges, PS_LAMBDA(Index e) { return order.of(e); });
-    // The first has an edge for each two nodes.
-    for (Index k = clamped(kSampledEdges * nodes / edges / 2, 1, kSampledEdges / 3); k <= kSampledEdges * 0.6;
+    // The first phase takes one edge for every two nodes.
+    for (Index k = clamp(kSampledEdges * nodes / edges / 2, 1, kSampledEdges / 3); k <= kSampledEdges * 0.6;
          k *= kPhaseGrowth)
       least.push_back(sample[k]);
   }

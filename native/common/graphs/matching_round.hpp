@@ -14,9 +14,9 @@ template <class Word>
 struct Rounds {
   using Source = WeightedEdges<Word>;
   using Rank = typename Source::Rank;
-  static constexpr bool kWeighted = Source::kWeighted, kAlone = Group::kSize == 1;
+  static constexpr bool kWeighted = Source::kWeighted, kAlone = Warp::kSize == 1;
   // Edges that a lane takes at once. It loads for all before it stores for any, so that the delays overlap.
-  static constexpr int kAtOnce = kAlone ? 64 : 4, kBlock = 128;
+  static constexpr int kAtOnce = kAlone ? 64 : 4, kStripe = 128;
 
   struct Edge {
     Node u, v;
@@ -24,13 +24,13 @@ struct Rounds {
   };
   struct Few {
     Edge edge[kAtOnce];
-    int size;  // those from here on are repeats of the last
+    int size;  // the slots from `size` on repeat the last edge
   };
 
   Source source;
   TieOrder ties;
   Index edges, nodes, segment_length, segments;
-  // The live edges, in segments that one group compacts in place, and how many each has.
+  // The live edges, in segments that one warp compacts in place, and how many each has.
   Node *tails, *heads;
   Rank* weights;
   int32_t* live;
@@ -41,23 +41,24 @@ struct Rounds {
   Index* partners;
 
   PS_SHARED Edge given(Index e) const { return {source.ends.tails[e], source.ends.heads[e], source.rank(e)}; }
-  // What edges are ordered by first.
+  // An edge's priority: the first part of its sort key.
   PS_SHARED uint64_t priority(Edge edge) const { return kWeighted ? edge.weight : ties.key(edge.u, edge.v); }
-  // All segments' first blocks come first, so that memory which few live edges never reach is never touched.
+  // Segments are interleaved in stripes: the first stripe of each, then the second of each. So when few edges
+  // are live, the far end of the buffer is never touched.
   PS_SHARED Index slot(Index segment, uint32_t k) const {
-    return (k / kBlock * segments + segment) * lesser<Index>(segment_length, kBlock) + k % kBlock;
+    return (k / kStripe * segments + segment) * min<Index>(segment_length, kStripe) + k % kStripe;
   }
 
   template <class Step>
-  PS_SHARED void each_few(Index segment, Group group, bool from_graph, Step step) const {
-    int size = from_graph ? lesser(segment_length, edges - segment * segment_length) : live[segment];
-    for (int start = 0; start < size; start += kAtOnce * Group::kSize) {
+  PS_SHARED void each_few(Index segment, Warp warp, bool from_graph, Step step) const {
+    int size = from_graph ? min(segment_length, edges - segment * segment_length) : live[segment];
+    for (int start = 0; start < size; start += kAtOnce * Warp::kSize) {
       Few few;
-      few.size = clamped((size - start - group.lane + Group::kSize - 1) / Group::kSize, 0, kAtOnce);
+      few.size = clamp((size - start - warp.lane + Warp::kSize - 1) / Warp::kSize, 0, kAtOnce);
       Index first = from_graph ? segment * segment_length + start : slot(segment, start);
       PS_UNROLL
       for (int k = 0; k < steps(few); ++k) {
-        Index e = first + lesser(k * Group::kSize + group.lane, size - 1 - start);
+        Index e = first + min(k * Warp::kSize + warp.lane, size - 1 - start);
         few.edge[k] = from_graph ? given(e) : Edge{tails[e], heads[e], kWeighted ? weights[e] : 0};
       }
       step(few);
@@ -74,13 +75,15 @@ struct Rounds {
       // The few bids are gathered without a branch, since a CPU cannot predict which they are.
       int chosen[2 * kAtOnce], count = 0;
       for (int k = 0; k < few.size; ++k) {
-        chosen[count] = 2 * k, count += bids(k, few.edge[k].u);
-        chosen[count] = 2 * k + 1, count += bids(k, few.edge[k].v);
+        chosen[count] = 2 * k;
+        count += bids(k, few.edge[k].u);
+        chosen[count] = 2 * k + 1;
+        count += bids(k, few.edge[k].v);
       }
       while (count--) {
         const Edge& edge = few.edge[chosen[count] / 2];
         T* at = best + *choose(chosen[count] % 2, &edge.v, &edge.u);
-        atomic_raise(at, atomic_load(at), value_of(edge));
+        atomic_max(at, atomic_load(at), value_of(edge));
       }
     } else {
       T value[kAtOnce], seen[kAtOnce][2];
@@ -88,12 +91,13 @@ struct Rounds {
       for (int k = 0; k < kAtOnce; ++k) {
         bool at_u = bids(k, few.edge[k].u), at_v = bids(k, few.edge[k].v);
         value[k] = at_u | at_v ? value_of(few.edge[k]) : 0;
-        seen[k][0] = at_u ? best[few.edge[k].u] : kMax<T>, seen[k][1] = at_v ? best[few.edge[k].v] : kMax<T>;
+        seen[k][0] = at_u ? best[few.edge[k].u] : kMax<T>;
+        seen[k][1] = at_v ? best[few.edge[k].v] : kMax<T>;
       }
       PS_UNROLL
       for (int k = 0; k < kAtOnce; ++k) {
-        atomic_raise(best + few.edge[k].u, seen[k][0], value[k]),
-            atomic_raise(best + few.edge[k].v, seen[k][1], value[k]);
+        atomic_max(best + few.edge[k].u, seen[k][0], value[k]),
+            atomic_max(best + few.edge[k].v, seen[k][1], value[k]);
       }
     }
   }
@@ -112,13 +116,13 @@ struct Rounds {
     kWeighted ? offer_to(best_weight) : offer_to(best_key);
   }
 
-  PS_SHARED void offer_all(Index segment, Group group, bool from_graph) const {
-    each_few(segment, group, from_graph,
+  PS_SHARED void offer_all(Index segment, Warp warp, bool from_graph) const {
+    each_few(segment, warp, from_graph,
              [&](const Few& few) { offer(few, kAlone ? 0 : bits_below(few.size)); });
   }
 
-  PS_SHARED void break_ties(Index segment, Group group, bool from_graph) const {
-    each_few(segment, group, from_graph, [&](const Few& few) {
+  PS_SHARED void break_ties(Index segment, Warp warp, bool from_graph) const {
+    each_few(segment, warp, from_graph, [&](const Few& few) {
       raise_ends(
           best_key, few,
           [&](int k, Node end) { return (k < few.size) & (best_weight[end] == few.edge[k].weight); },
@@ -128,15 +132,16 @@ struct Rounds {
 
   // Keeps a segment's edges for which is_live(edge), and offers them.
   template <class IsLive>
-  PS_SHARED void prune_and_offer(Index segment, Group group, bool from_graph, IsLive is_live) const {
+  PS_SHARED void prune_and_offer(Index segment, Warp warp, bool from_graph, IsLive is_live) const {
     int count = 0;
-    each_few(segment, group, from_graph, [&](Few& few) {
+    each_few(segment, warp, from_graph, [&](Few& few) {
       uint32_t alive = 0;
       if constexpr (kAlone) {
         int kept = 0;
         for (int k = 0; k < few.size; ++k) {
           Edge edge = few.edge[k];
-          few.edge[kept] = edge, kept += is_live(edge);
+          few.edge[kept] = edge;
+          kept += is_live(edge);
         }
         few.size = kept;
       } else {
@@ -146,16 +151,17 @@ struct Rounds {
       PS_UNROLL
       for (int k = 0; k < steps(few); ++k) {
         bool kept = kAlone || alive >> k & 1;
-        uint32_t survivors = group.ballot(kept);
-        Index at = slot(segment, count + popcount(survivors & bits_below(group.lane)));
+        uint32_t survivors = warp.ballot(kept);
+        Index at = slot(segment, count + popcount(survivors & bits_below(warp.lane)));
         count += popcount(survivors);
         if (!kept) continue;
-        tails[at] = few.edge[k].u, heads[at] = few.edge[k].v;
+        tails[at] = few.edge[k].u;
+        heads[at] = few.edge[k].v;
         if constexpr (kWeighted) weights[at] = few.edge[k].weight;
       }
       offer(few, alive);
     });
-    if (group.lane == 0) live[segment] = count;
+    if (warp.lane == 0) live[segment] = count;
   }
 
   PS_SHARED bool is_open(Edge edge) const { return !closed.has(edge.u) & !closed.has(edge.v); }
@@ -178,17 +184,17 @@ struct Rounds {
 
   // Calls visit(u) for the open nodes of one word of `closed`, and closes those for which it is true.
   template <class Lanes, class Visit>
-  PS_SHARED void each_open(Index word, Lanes group, Visit visit) const {
+  PS_SHARED void each_open(Index word, Lanes warp, Visit visit) const {
     uint32_t open = ~closed.words[word], closing = 0;
     if (word == nodes / 32) open &= bits_below(nodes % 32);
     if (!open) return;
     if constexpr (Lanes::kSize == 32) {
-      closing = group.ballot((open >> group.lane & 1) && visit(word * 32 + group.lane));
+      closing = warp.ballot((open >> warp.lane & 1) && visit(word * 32 + warp.lane));
     } else {
       for (; open; open &= open - 1)
         closing |= uint32_t(visit(word * 32 + lowest_bit(open))) << lowest_bit(open);
     }
-    if (group.lane == 0 && closing) closed.words[word] |= closing;
+    if (warp.lane == 0 && closing) closed.words[word] |= closing;
   }
 };
 

@@ -7,20 +7,20 @@ namespace {
 
 // Up to this length one thread can take all of a node's edges, and renumbering would only lose locality.
 constexpr Index kShortList = 8;
-// A word's place in its list, and a node's, must fit 16 bits.
+// Positions within one list are stored in 16 bits.
 constexpr Index kLongestPackedList = 65'000;
-// Preparing hubs takes as long as this many look-ups an edge, in a walk by marks.
-constexpr Index kMarkedPathsPerEdge = 64;
+// With fewer wedges an edge than this, looking each up in a table of marks is quicker than packing hubs.
+constexpr Index kMarkedWedgesPerEdge = 64;
 constexpr Index kSampleStep = 256, kTopTier = 1 << 16;
 
 Index longest_list(Context& context, const Edges& edges) {
   const Index* offsets = edges.offsets.get();
   return reduce(
-      context, edges.nodes, Index{0}, Most{}, PS_LAMBDA(Index u) { return offsets[u + 1] - offsets[u]; });
+      context, edges.nodes, Index{0}, Max{}, PS_LAMBDA(Index u) { return offsets[u + 1] - offsets[u]; });
 }
 
-// How many u < v < w there are with edges uv and vw.
-Index rising_paths(Context& context, const Graph& graph) {
+// The wedges: paths u-v-w with u < v < w.
+Index count_wedges(Context& context, const Graph& graph) {
   const Index* offsets = graph.edges.offsets.get();
   const Node* degrees = graph.degrees.get();
   return reduce(
@@ -56,20 +56,20 @@ void renumber_by_degree(Context& context, const Graph& graph, Oriented& result) 
   edges.offsets = offsets_of_tails(context, edges);
 }
 
-// Goes through the hubs on one node's list, a group of lanes at a time.
+// Goes through the hubs on one node's list, a warp's width at a time.
 struct HubList {
   EdgeView edges;
   Node first_hub;
 
   // Calls visit(edge, word, starts_word) for each. Returns the number of quads.
   template <class Visit>
-  PS_SHARED Index walk(Index u, Group group, Visit visit) const {
+  PS_SHARED Index walk(Index u, Warp warp, Visit visit) const {
     Index begin = edges.offsets[u], end = edges.offsets[u + 1], words = 0;
-    for (Index e = begin + group.lane; e - group.lane < end; e += Group::kSize) {
+    for (Index e = begin + warp.lane; e - warp.lane < end; e += Warp::kSize) {
       bool hub = e < end && edges.heads[e] >= first_hub;
-      bool starts = hub && (e == begin || edges.heads[e - 1] < greater(edges.heads[e] & ~15, first_hub));
-      uint32_t starters = group.ballot(starts);
-      if (hub) visit(e, words + popcount(starters & bits_below(group.lane)) + starts - 1, starts);
+      bool starts = hub && (e == begin || edges.heads[e - 1] < max(edges.heads[e] & ~15, first_hub));
+      uint32_t starters = warp.ballot(starts);
+      if (hub) visit(e, words + popcount(starters & bits_below(warp.lane)) + starts - 1, starts);
       words += popcount(starters);
     }
     return ceil_div(words, 4);
@@ -85,15 +85,17 @@ Buffer<Index> pack_hub_lists(Context& context, Oriented& result, Index first_nod
 
   Buffer<Node> quad_counts = zeros<Node>(context, nodes), base_counts = zeros<Node>(context, nodes);
   Node *quads_of = quad_counts.get(), *bases_of = base_counts.get();
-  for_each_group(
+  for_each_warp(
       context, nodes - first_node,
-      PS_LAMBDA(Index k, Group group) {
+      PS_LAMBDA(Index k, Warp warp) {
         Node hubs = 0;
-        Index quads = lists.walk(first_node + k, group, [&](Index, Index, bool) { ++hubs; });
-        hubs = group.reduce(hubs, Sum{});
+        Index quads = lists.walk(first_node + k, warp, [&](Index, Index, bool) { ++hubs; });
+        hubs = warp.reduce(hubs, Sum{});
         // The last edge of a list is the base of no triangle.
-        if (group.lane == 0)
-          quads_of[first_node + k] = quads, bases_of[first_node + k] = greater(hubs - 1, 0);
+        if (warp.lane == 0) {
+          quads_of[first_node + k] = quads;
+          bases_of[first_node + k] = max(hubs - 1, 0);
+        }
       },
       cost);
   Buffer<Index> quad_offsets =
@@ -110,11 +112,11 @@ Buffer<Index> pack_hub_lists(Context& context, Oriented& result, Index first_nod
   Index *quad_edges = result.quad_edges.get(), *first_quad = quad_offsets.get(),
         *first_base = base_offsets.get();
   uint64_t* bases = result.bases.get();
-  for_each_group(
+  for_each_warp(
       context, nodes - first_node,
-      PS_LAMBDA(Index k, Group group) {
+      PS_LAMBDA(Index k, Warp warp) {
         Index u = first_node + k, end = edges.offsets[u + 1];
-        lists.walk(u, group, [&](Index e, Index word, bool starts) {
+        lists.walk(u, warp, [&](Index e, Index word, bool starts) {
           Node v = edges.heads[e];
           Index quad = first_quad[u] + word / 4;
           if (e + 1 < end)
@@ -144,10 +146,10 @@ void plan_hub_tasks(Context& context, Oriented& result, const Index* first_quad,
   result.mean_quads =
       reduce(
           context, sample, Index{0}, Sum{}, PS_LAMBDA(Index k) { return bases[k * kSampleStep].count(); }) /
-      greater<Index>(sample, 1);
+      max<Index>(sample, 1);
 
   // The highest hubs come first, so that the long tasks do not end last.
-  Prefix slots(
+  ExclusiveScan slots(
       context, hubs, PS_LAMBDA(Index k)->Index {
         Index hub = hubs - 1 - k;
         if (first_quad[first_hub + hub] == first_quad[first_hub + hub + 1]) return 0;
@@ -165,7 +167,7 @@ void plan_hub_tasks(Context& context, Oriented& result, const Index* first_quad,
   });
 
   for (Index tier = 0, size = grain_or(kTopTier); tier < kTiers; ++tier, size *= 4) {
-    Index lowest = tier + 1 < kTiers ? greater<Index>(hubs - size, 0) : 0;
+    Index lowest = tier + 1 < kTiers ? max<Index>(hubs - size, 0) : 0;
     Index end = lowest == 0 ? slots.total
                             : reduce(
                                   context, slots.total, Index{0}, Sum{}, PS_LAMBDA(Index k)->Index {
@@ -191,28 +193,28 @@ Oriented orient(Context& context, const Graph& graph) {
   Index longest = longest_list(context, graph.edges);
   if (longest <= grain_or(kShortList)) {
     result.method = Oriented::kShortLists;
-  } else if (nodes <= limits.most_marked_nodes && longest <= kLongestPackedList &&
-             rising_paths(context, graph) <= grain_or(kMarkedPathsPerEdge * graph.edges.size)) {
+  } else if (nodes <= limits.max_marked_nodes && longest <= kLongestPackedList &&
+             count_wedges(context, graph) <= grain_or(kMarkedWedgesPerEdge * graph.edges.size)) {
     result.method = Oriented::kMarks;
   }
   if (result.method != Oriented::kMerges) return result;
-  Index least_degree = grain_or(limits.least_degree);
+  Index min_degree = grain_or(limits.min_degree);
   const Node* degrees = graph.degrees.get();
   Census census = reduce(
       context, nodes, Census{}, Sum{}, PS_LAMBDA(Index u) {
-        return Census{degrees[u] >= least_degree, degrees[u] == 0, degrees[u] >= 2 * least_degree};
+        return Census{degrees[u] >= min_degree, degrees[u] == 0, degrees[u] >= 2 * min_degree};
       });
-  // Where degrees are even, a few nodes just over the line would not repay the renumbering.
+  // Where degrees are even, the few nodes just above the degree of a hub would not repay the renumbering.
   if (census.well_above == 0) {
     const Index* offsets = graph.edges.offsets.get();
-    if (Group::kSize > 1 && graph.edges.size <= grain_or(kMax<uint32_t>))
+    if (Warp::kSize > 1 && graph.edges.size <= grain_or(kMax<uint32_t>))
       result.narrow_offsets =
           tabulate<uint32_t>(context, nodes + 1, PS_LAMBDA(Index u) { return uint32_t(offsets[u]); });
     return result;
   }
 
   renumber_by_degree(context, graph, result);
-  Index hubs = lesser(census.hubs, limits.most_hubs);
+  Index hubs = min(census.hubs, limits.max_hubs);
   if (hubs > kLongestPackedList && longest_list(context, result.edges) > kLongestPackedList)
     hubs = kLongestPackedList;
   result.first_hub = nodes - hubs;
@@ -225,7 +227,7 @@ Oriented orient(Context& context, const Graph& graph) {
   plan_hub_tasks(context, result, first_quad.get(), grain_or(limits.bases_per_task));
   EdgeView edges = result.edges.view();
   Node first_hub = result.first_hub;
-  result.plain_bases = Buffer<Index>(select<Index>(
+  result.non_hub_bases = Buffer<Index>(select<Index>(
       context, fetch(context, edges.offsets + first_hub), kDType<Index>,
       PS_LAMBDA(Index e) { return edges.heads[e] < first_hub && e + 1 < edges.offsets[edges.tails[e] + 1]; },
       PS_LAMBDA(Index e) { return e; }));

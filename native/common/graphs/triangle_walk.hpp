@@ -1,4 +1,5 @@
-// The one walk over all triangles u < v < w. What is done with them is up to an action, which may define:
+// The one walk over all triangles u < v < w. The edge uv is a triangle's base, vw its top and uw its side.
+// What is done with the triangles is up to an action, which may define:
 //
 //   base(uv, count)   `count` triangles have the edge uv as their base
 //   top(vw, count)    `count` triangles have the edge vw as their top; called any number of times per edge
@@ -6,7 +7,8 @@
 //   middle(v, count)  `count` triangles have this v
 //   each(uv, uw)      once per triangle
 //   sides(ux, ...)    in place of `each` where v is a hub: the edges uw of one quad at once
-//   expect(ux, uy)    a hint that the triangles on a base at about ux, whose list ends at about uy, come soon
+//   prefetch_for(ux, uy)  a hint that the triangles on a base at about ux, whose list ends at about uy, come
+//   soon
 #pragma once
 
 #include "backend.hpp"
@@ -21,12 +23,16 @@ struct Action {
   PS_SHARED void low(Index, uint32_t) const {}
   PS_SHARED void middle(Node, uint64_t) const {}
   PS_SHARED void each(Index, Index) const {}
-  PS_SHARED void expect(Index, Index) const {}
+  PS_SHARED void prefetch_for(Index, Index) const {}
 };
 
 template <class A>
 PS_SHARED void close_base(const A& action, Index uv, Node v, uint32_t count) {
-  if (count) action.base(uv, count), action.low(uv, count), action.middle(v, count);
+  if (count) {
+    action.base(uv, count);
+    action.low(uv, count);
+    action.middle(v, count);
+  }
 }
 
 // Reads one node's list in order. load(j) says up to where `at` can then be asked, from j on.
@@ -45,7 +51,8 @@ struct NodeReader {
 
 // The triangles on the base `uv`, by merging the rest of u's list, which ends at `end`, with v's `list`.
 template <class Reader, class A>
-PS_SHARED uint32_t walk_plain_base(const EdgeView& edges, Index uv, Index end, Reader list, const A& action) {
+PS_SHARED uint32_t walk_non_hub_base(const EdgeView& edges, Index uv, Index end, Reader list,
+                                     const A& action) {
   const Node* rest = edges.heads + uv + 1;
   int rest_size = end - uv - 1;
   uint32_t count = 0;
@@ -59,7 +66,8 @@ PS_SHARED uint32_t walk_plain_base(const EdgeView& edges, Index uv, Index end, R
         action.each(uv, uv + 1 + i);
       }
       moved = y <= x;
-      i += x <= y, j += moved;
+      i += x <= y;
+      j += moved;
     }
   }
   close_base(action, uv, edges.heads[uv], count);
@@ -68,10 +76,10 @@ PS_SHARED uint32_t walk_plain_base(const EdgeView& edges, Index uv, Index end, R
 
 inline constexpr Index kEdgesAhead = 8;
 
-// A base's upper list is at a random place in memory, and so is where that list starts.
-PS_SHARED void expect_bases(const EdgeView& edges, Index soon, Index later) {
-  prefetch(edges.heads + edges.offsets[edges.heads[lesser(soon, edges.size - 1)]]);
-  prefetch(edges.offsets + edges.heads[lesser(later, edges.size - 1)]);
+// Reading v's list misses the cache twice: for its offset, and then for its nodes. So both are fetched ahead.
+PS_SHARED void prefetch_bases(const EdgeView& edges, Index soon, Index later) {
+  prefetch(edges.heads + edges.offsets[edges.heads[min(soon, edges.size - 1)]]);
+  prefetch(edges.offsets + edges.heads[min(later, edges.size - 1)]);
 }
 
 // A hub's list is spread into a table with an entry per group of 16 nodes. One look-up and one population
@@ -115,8 +123,8 @@ class HubWalk {
       total += probe(base);
     }
     if constexpr (A::kNodes) {
-      uint64_t of_group = Group{}.reduce(total, Sum{});
-      if (of_group && team_.thread() % Group::kSize == 0) action_.middle(hub_, of_group);
+      uint64_t of_warp = Warp{}.reduce(total, Sum{});
+      if (of_warp && team_.thread() % Warp::kSize == 0) action_.middle(hub_, of_warp);
     }
     team_.sync();
     spread(task, false);
@@ -128,13 +136,13 @@ class HubWalk {
   PS_SHARED void spread(HubTask task, bool set) {
     for (int k = team_.thread(); k < task.quads; k += team_.threads()) {
       Quad quad = graph_.quads[task.first_quad + k];
-      uint32_t place = A::kTops ? graph_.quad_edges[task.first_quad + k] - first_top_ : 0;
+      uint32_t position = A::kTops ? graph_.quad_edges[task.first_quad + k] - first_top_ : 0;
       PS_UNROLL
       for (int w = 0; w < 4; ++w) {
         uint32_t word = quad.words[w];
         if (word)
-          table_[word >> 16] = set ? Entry(Team::counter_of(4 * k + w, place) << 16 | (word & 0xffff)) : 0;
-        place += marked(word);
+          table_[word >> 16] = set ? Entry(Team::counter_of(4 * k + w, position) << 16 | (word & 0xffff)) : 0;
+        position += marked(word);
       }
     }
   }
@@ -151,7 +159,7 @@ class HubWalk {
       uint32_t entries[4];
       PS_UNROLL
       for (int w = 0; w < 4; ++w)
-        entries[w] = table_[Team::kWholeTable ? quad.words[w] >> 16 : lesser(quad.words[w] >> 16, groups_)];
+        entries[w] = table_[Team::kWholeTable ? quad.words[w] >> 16 : min(quad.words[w] >> 16, groups_)];
       int hits = popcount(common(quad, entries, 0) | common(quad, entries, 1) << 16) +
                  popcount(common(quad, entries, 2) | common(quad, entries, 3) << 16);
       count += hits;
@@ -179,7 +187,8 @@ class HubWalk {
       uint32_t hits = common(quad, entries, w);
 
       if constexpr (A::kTops) team_.count_tops(entries[w], hits, w, first_top_, action_);
-      all_hits |= uint64_t{hits} << 16 * w, all_nodes |= uint64_t{quad.words[w] & 0xffff} << 16 * w;
+      all_hits |= uint64_t{hits} << 16 * w;
+      all_nodes |= uint64_t{quad.words[w] & 0xffff} << 16 * w;
     }
     if constexpr (A::kEach) {
       Index first_edge = graph_.quad_edges[quad_number];
@@ -191,7 +200,7 @@ class HubWalk {
     }
   }
 
-  // The hub is in the base's first quad; the nodes before it there give its place.
+  // The hub is in the base's first quad; the nodes before it there give its position.
   PS_SHARED Index edge_of(Base base) const {
     Quad quad = graph_.quads[base.first()];
     uint32_t group = graph_.group_of(hub_);

@@ -1,7 +1,7 @@
 // The triangle measures: each is a small action for the one walk.
 #include "backend.hpp"
 #include "hub_tasks.hpp"
-#include "plain_walk.hpp"
+#include "non_hub_walk.hpp"
 
 namespace ps {
 namespace {
@@ -23,13 +23,13 @@ Index walk(Context& context, const Oriented& oriented, A action) {
         /*cost=*/8);
   }
   if (oriented.method != Oriented::kHubs) return walk_without_hubs(context, oriented, action);
-  const Index* plain = oriented.plain_bases.get();
-  Index last = oriented.plain_bases.size - 1;
+  const Index* non_hub = oriented.non_hub_bases.get();
+  Index last = oriented.non_hub_bases.size - 1;
   return walk_with_hubs(
       context, graph, action, last + 1, PS_LAMBDA(Index k)->Index {
-        expect_bases(edges, plain[lesser(k + kEdgesAhead, last)], plain[lesser(k + 2 * kEdgesAhead, last)]);
-        Index uv = plain[k], end = edges.offsets[edges.tails[uv] + 1];
-        return walk_plain_base(edges, uv, end, ScatteredReader(edges, edges.heads[uv]), action);
+        prefetch_bases(edges, non_hub[min(k + kEdgesAhead, last)], non_hub[min(k + 2 * kEdgesAhead, last)]);
+        Index uv = non_hub[k], end = edges.offsets[edges.tails[uv] + 1];
+        return walk_non_hub_base(edges, uv, end, ScatteredReader(edges, edges.heads[uv]), action);
       });
 }
 
@@ -38,7 +38,7 @@ struct CountAtNodes : Action {
   EdgeView edges;
   Counters<Index> counts;
 
-  PS_SHARED void expect(Index ux, Index) const { prefetch(edges.tails + ux); }
+  PS_SHARED void prefetch_for(Index ux, Index) const { prefetch(edges.tails + ux); }
   PS_SHARED void low(Index ux, uint32_t count) const { counts.add(edges.tails[ux], count); }
   PS_SHARED void middle(Node v, uint64_t count) const { counts.add(v, count); }
   PS_SHARED void top(Index vw, uint32_t count) const { counts.add(edges.heads[vw], count); }
@@ -48,7 +48,7 @@ struct CountAtEdges : Action {
   static constexpr bool kBases = true, kTops = true, kEach = true;
   // A GPU is held back by the number of its atomics. So one adds to four edges, with 16 bits for each: a list
   // has too few hubs to overflow that.
-  static constexpr bool kSides = Group::kSize > 1;
+  static constexpr bool kSides = Warp::kSize > 1;
   Counters<uint32_t> counts;
   uint64_t* fours;
 
@@ -57,8 +57,12 @@ struct CountAtEdges : Action {
     int at = 0;
     each_hit(hits, nodes, [&](int k) {
       k += first % 4;
-      if (k / 4 != at && pending) atomic_add(fours + first / 4 + at, pending), pending = 0;
-      at = k / 4, pending += uint64_t{1} << k % 4 * 16;
+      if (k / 4 != at && pending) {
+        atomic_add(fours + first / 4 + at, pending);
+        pending = 0;
+      }
+      at = k / 4;
+      pending += uint64_t{1} << k % 4 * 16;
     });
     atomic_add(fours + first / 4 + at, pending);
   }
@@ -66,7 +70,7 @@ struct CountAtEdges : Action {
   PS_SHARED void base(Index uv, uint32_t count) const { counts.add(uv, count); }
   PS_SHARED void top(Index vw, uint32_t count) const { counts.add(vw, count); }
   PS_SHARED void each(Index, Index uw) const { counts.add(uw, 1); }
-  PS_SHARED void expect(Index ux, Index uy) const { counts.expect(ux, uy); }
+  PS_SHARED void prefetch_for(Index ux, Index uy) const { counts.prefetch_for(ux, uy); }
 };
 
 struct CountAtBases : Action {
@@ -88,10 +92,10 @@ struct Record : Action {
 
   PS_SHARED Node name(Node u) const { return original ? original[u] : u; }
   PS_SHARED void each(Index uv, Index uw) const {
-    Node u = name(edges.tails[uv]), v = name(edges.heads[uv]), w = name(edges.heads[uw]),
-         high = greater(u, v);
+    Node u = name(edges.tails[uv]), v = name(edges.heads[uv]), w = name(edges.heads[uw]), high = max(u, v);
     Index slot = atomic_add(next_slot + uv, 1);
-    lower[slot] = code.of(lesser(u, v), lesser(high, w)), highest[slot] = greater(high, w);
+    lower[slot] = code.of(min(u, v), min(high, w));
+    highest[slot] = max(high, w);
   }
 };
 
@@ -100,7 +104,7 @@ struct Record : Action {
 Index triangle_count(Context& context, const Oriented& oriented) { return walk(context, oriented, Action{}); }
 
 Array node_triangles(Context& context, const Oriented& oriented) {
-  Tally<Index> tally(context, oriented.edges.nodes, oriented.edges.size);
+  Histogram<Index> tally(context, oriented.edges.nodes, oriented.edges.size);
   walk(context, oriented, CountAtNodes{{}, oriented.edges.view(), tally.counters()});
   Buffer<Index> ranked = tally.sums();
   const Index* counts = ranked.get();
@@ -114,14 +118,13 @@ Array clustering(Context& context, const Graph& graph, const Oriented& oriented)
   const Index* counts = at_nodes.as<Index>();
   const Node* degrees = graph.degrees.get();
   return tabulate<double>(
-      context, at_nodes.size, PS_LAMBDA(Index u) {
-        return 2.0 * counts[u] / greater<Index>(degrees[u] * (degrees[u] - Index{1}), 1);
-      });
+      context, at_nodes.size,
+      PS_LAMBDA(Index u) { return 2.0 * counts[u] / max<Index>(degrees[u] * (degrees[u] - Index{1}), 1); });
 }
 
 Array edge_triangles(Context& context, const Oriented& oriented) {
   EdgeView edges = oriented.edges.view();
-  Tally<uint32_t> tally(context, edges.size, edges.size);
+  Histogram<uint32_t> tally(context, edges.size, edges.size);
   Index packed = CountAtEdges::kSides && oriented.method == Oriented::kHubs ? edges.size : 0;
   Buffer<uint64_t> fours = packed ? zeros<uint64_t>(context, ceil_div(packed, 4)) : Buffer<uint64_t>{};
   walk(context, oriented, CountAtEdges{{}, tally.counters(), fours.get()});

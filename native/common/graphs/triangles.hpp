@@ -12,6 +12,8 @@ namespace ps {
 
 // The high half of a word counts groups of 16 nodes down from the highest; the low half marks nodes in the
 // group. A list is padded with empty words to whole quads, which one load fetches.
+//
+// With 64 nodes, the hubs 33, 35 and 62 make the words 1 << 16 | 0b1010 (nodes 32 to 47) and 1 << 14.
 struct alignas(16) Quad {
   uint32_t words[4];
 };
@@ -61,7 +63,7 @@ struct Oriented {
   Buffer<Node> rank, original;  // absent if the nodes keep their numbers
   enum { kShortLists, kMarks, kMerges, kHubs } method = kMerges;
   Buffer<uint32_t> narrow_offsets;  // for a GPU's merges, if they fit: its cache then holds twice as many
-  Buffer<Index> plain_bases;        // the edges that end below the hubs
+  Buffer<Index> non_hub_bases;      // the edges that end below the hubs
   Node first_hub = 0;
   int mean_quads = 0;
   Buffer<Quad> quads;
@@ -82,7 +84,7 @@ struct Oriented {
 // Per back end: the degree from which packing a node pays, how many hubs its tables can hold, and up to how
 // many nodes it can walk by marking them.
 struct HubLimits {
-  Index least_degree, most_hubs, bases_per_task, most_marked_nodes = 0;
+  Index min_degree, max_hubs, bases_per_task, max_marked_nodes = 0;
 };
 HubLimits hub_limits(Context&);
 

@@ -9,22 +9,22 @@ namespace {
 
 // The tree of merges is quicker beyond this many keys, or if the rows are this many times longer than they
 // are many.
-constexpr Index kMostKeys = Group::kSize == 1 ? 1 << 13 : 1 << 25, kLengthPerRow = 1 << 15;
+constexpr Index kMaxKeys = Warp::kSize == 1 ? 1 << 13 : 1 << 25, kLengthPerRow = 1 << 15;
 
 // Whether fails(row, begin, end) holds for any run of positions in any row.
 template <class Word, class Fails>
-bool any_run_fails(Context& context, Rows<Word> rows, Index count, Index longest, Fails fails) {
+bool any_run_fails(Context& context, CsrRows<Word> rows, Index count, Index longest, Fails fails) {
   Index length = grain_or(kSerialRun), runs = ceil_div(longest, length);
   return reduce(
-      context, count * runs, 0, Most{}, PS_LAMBDA(Index k)->int {
+      context, count * runs, 0, Max{}, PS_LAMBDA(Index k)->int {
         Index begin = k % runs * length;
-        return fails(rows[k / runs], begin, lesser(begin + length, longest));
+        return fails(rows[k / runs], begin, min(begin + length, longest));
       });
 }
 
 // Each key of the first row is searched for in all rows.
 template <class Word>
-Array intersect_short(Context& context, DType dtype, Rows<Word> rows, Index count, Index longest) {
+Array intersect_short(Context& context, DType dtype, CsrRows<Word> rows, Index count, Index longest) {
   Buffer<bool> flags = zeros<bool>(context, longest);
   bool* is_absent = flags.get();
   bool unsorted = any_run_fails(
@@ -32,7 +32,7 @@ Array intersect_short(Context& context, DType dtype, Rows<Word> rows, Index coun
         Keys<Word> first = rows[0];
         bool falls = false;
         for (Index i = begin; i < end; ++i) falls |= row.falls_at(i);
-        for (Index i = begin, at = 0; i < lesser(end, first.size); ++i) {
+        for (Index i = begin, at = 0; i < min(end, first.size); ++i) {
           Word key = first[i];
           auto is_less = [&](Index j) { return row[j] < key; };
           at = i == begin ? bisect<Index>(0, row.size, is_less) : gallop(at, row.size, is_less);
@@ -49,18 +49,18 @@ Array intersect_short(Context& context, DType dtype, Rows<Word> rows, Index coun
 }
 
 template <class Word>
-bool has_ties(Context& context, Rows<Word> rows, Index count, Index longest) {
+bool has_ties(Context& context, CsrRows<Word> rows, Index count, Index longest) {
   return any_run_fails(
       context, rows, count, longest, PS_LAMBDA(const Keys<Word>& row, Index begin, Index end) {
-        end = lesser(end, row.size);
+        end = min(end, row.size);
         Word ties = begin < end && row.order.is_missing(row[end - 1]);
-        for (Index i = greater<Index>(begin, 1); i < end; ++i) ties |= row[i - 1] >= row[i];
+        for (Index i = max<Index>(begin, 1); i < end; ++i) ties |= row[i - 1] >= row[i];
         return ties != 0;
       });
 }
 
 template <class Word>
-Array gather_short(Context& context, DType dtype, Rows<Word> rows, Index count, Index longest) {
+Array gather_short(Context& context, DType dtype, CsrRows<Word> rows, Index count, Index longest) {
   return select<Word>(
       context, count * longest, dtype, PS_LAMBDA(Index k) { return k % longest < rows[k / longest].size; },
       PS_LAMBDA(Index k) {
@@ -69,33 +69,28 @@ Array gather_short(Context& context, DType dtype, Rows<Word> rows, Index count, 
       });
 }
 
-Index rows_in(const Array& offsets, const Array& chosen) {
-  return chosen.present ? chosen.size : offsets.size - 1;
-}
-
 bool are_short(Index count, Index longest) {
-  return longest > 0 && longest / kLengthPerRow <= count && count <= grain_or(kMostKeys) / longest;
+  return longest > 0 && longest / kLengthPerRow <= count && count <= grain_or(kMaxKeys) / longest;
 }
 
 }  // namespace
 
-Array intersect_short_rows(Context& context, const Array& keys, const Array& offsets, const Array& chosen,
-                           Index longest, bool descending) {
-  Index count = rows_in(offsets, chosen);
-  if (count < 1 || !are_short(count, longest)) return {};
-  return with_word(keys, [&]<class Word>(Word) {
-    return intersect_short(context, keys.dtype, Rows<Word>::of(keys, offsets, chosen, descending), count,
-                           longest);
+Array intersect_short_rows(Context& context, const CsrArrays& csr, bool descending) {
+  if (csr.rows() < 1 || !are_short(csr.rows(), csr.longest)) return {};
+  return with_word(csr.keys, [&]<class Word>(Word) {
+    return intersect_short(context, csr.keys.dtype, CsrRows<Word>::of(csr, descending), csr.rows(),
+                           csr.longest);
   });
 }
 
-std::tuple<bool, Array> keys_of_short_sets(Context& context, const Array& keys, const Array& offsets,
-                                           const Array& chosen, Index longest) {
-  Index count = rows_in(offsets, chosen);
-  return with_word(keys, [&]<class Word>(Word) -> std::tuple<bool, Array> {
-    auto rows = Rows<Word>::of(keys, offsets, chosen, false);
+// If no row repeats a key, the union is the distinct keys of them all.
+Array union_short_rows(Context& context, const CsrArrays& csr) {
+  Index count = csr.rows(), longest = csr.longest;
+  return with_word(csr.keys, [&]<class Word>(Word) -> Array {
+    auto rows = CsrRows<Word>::of(csr, false);
     if (!are_short(count, longest) || has_ties(context, rows, count, longest)) return {};
-    return {true, chosen.present ? gather_short(context, keys.dtype, rows, count, longest) : Array{}};
+    if (!csr.chosen.present) return unique(context, csr.keys, {});
+    return unique(context, gather_short(context, csr.keys.dtype, rows, count, longest), {});
   });
 }
 

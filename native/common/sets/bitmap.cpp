@@ -9,7 +9,7 @@ namespace {
 // One CPU thread marks fewer keys than this by itself, which spares the atomics.
 constexpr Index kFewKeys = 1 << 18;
 // Fewer keys than this are sorted in less time than it takes to make their bitmap.
-constexpr Index kLeastKeys = Group::kSize == 1 ? 256 : 4096;
+constexpr Index kMinKeys = Warp::kSize == 1 ? 256 : 4096;
 
 struct Bits {
   const uint64_t* words;
@@ -34,7 +34,7 @@ template <class Word>
 Array mark_keys(Context& context, Keys<Word> keys, uint64_t first_word, Index size) {
   Buffer<uint64_t> bitmap = zeros<uint64_t>(context, size);
   uint64_t* words = bitmap.get();
-  if (Group::kSize == 1 && keys.size < grain_or(kFewKeys)) {
+  if (Warp::kSize == 1 && keys.size < grain_or(kFewKeys)) {
     for (Index i = 0; i < keys.size; ++i) {
       uint64_t rank = keys.order.rank(keys.bits[i]), word = rank / 64 - first_word;
       if (word < uint64_t(size)) words[word] |= uint64_t{1} << rank % 64;
@@ -49,7 +49,8 @@ Array mark_keys(Context& context, Keys<Word> keys, uint64_t first_word, Index si
           uint64_t rank = i < end ? keys.order.rank(keys.bits[i]) : 0, word = rank / 64 - first_word;
           if (word != at || i == end) {
             if (at < uint64_t(size) && bits & ~atomic_load(words + at)) atomic_or(words + at, bits);
-            at = word, bits = 0;
+            at = word;
+            bits = 0;
           }
           bits |= uint64_t{1} << rank % 64;
         }
@@ -60,7 +61,7 @@ Array mark_keys(Context& context, Keys<Word> keys, uint64_t first_word, Index si
 template <class Word>
 Array list_keys(Context& context, Bits bits, DType dtype) {
   KeyOrder<Word> order(dtype, false);
-  Prefix slots(context, bits.size, PS_LAMBDA(Index k)->Index { return popcount(bits.words[k]); });
+  ExclusiveScan slots(context, bits.size, PS_LAMBDA(Index k)->Index { return popcount(bits.words[k]); });
   Array result = context.allocate(dtype, slots.total);
   Word* keys = result.as<Word>();
   slots.each(PS_LAMBDA(Index k, Index slot, Index) {
@@ -82,23 +83,24 @@ Array filter_keys(Context& context, const Array& array, Bits bits, bool present)
 
 }  // namespace
 
-Array bitmap_of(Context& context, const Array& keys, Index first_word, Index words) {
-  return with_word(
-      keys, [&]<class Word>(Word) { return mark_keys(context, Keys<Word>::of(keys), first_word, words); });
+Bitmap bitmap_of(Context& context, const Array& keys, Index first_word, Index words) {
+  return with_word(keys, [&]<class Word>(Word) {
+    return Bitmap{mark_keys(context, Keys<Word>::of(keys), first_word, words), first_word};
+  });
 }
 
 Bitmap dense_bitmap(Context& context, const Array& keys) {
   bool is_integer = keys.dtype.kind == Kind::Int || keys.dtype.kind == Kind::UInt;
-  if (!is_integer || keys.size < grain_or(kLeastKeys)) return {};
+  if (!is_integer || keys.size < grain_or(kMinKeys)) return {};
   Extent<uint64_t> ranks = rank_extent(context, keys);
   Index first_word = ranks.low / 64, words = ranks.high / 64 - first_word + 1;
-  return words <= keys.size ? Bitmap{bitmap_of(context, keys, first_word, words), first_word} : Bitmap{};
+  return words <= keys.size ? bitmap_of(context, keys, first_word, words) : Bitmap{};
 }
 
-Index bitmap_size(Context& context, const Array& bitmap) {
-  const uint64_t* words = bitmap.as<uint64_t>();
+Index bitmap_size(Context& context, const Bitmap& bitmap) {
+  Bits bits = Bits::of(bitmap);
   return reduce(
-      context, bitmap.size, Index{0}, Sum{}, PS_LAMBDA(Index k)->Index { return popcount(words[k]); });
+      context, bits.size, Index{0}, Sum{}, PS_LAMBDA(Index k)->Index { return popcount(bits.words[k]); });
 }
 
 Array bitmap_keys(Context& context, const Bitmap& bitmap, DType dtype) {
@@ -111,8 +113,8 @@ Array bitmap_filter(Context& context, const Array& keys, const Bitmap& bitmap, b
       keys, [&]<class Word>(Word) { return filter_keys<Word>(context, keys, Bits::of(bitmap), present); });
 }
 
-std::tuple<Array, Index> bitmap_combine(Context& context, int rule_bits, const Bitmap& left,
-                                        const Bitmap& right, Index first_word, Index size) {
+Bitmap bitmap_combine(Context& context, int rule_bits, const Bitmap& left, const Bitmap& right,
+                      Index first_word, Index size) {
   Rule rule{rule_bits};
   Bits a = Bits::of(left), b = Bits::of(right);
   uint64_t left_alone = -uint64_t(rule.keeps_left()), right_alone = -uint64_t(rule.keeps_right()),
@@ -121,7 +123,7 @@ std::tuple<Array, Index> bitmap_combine(Context& context, int rule_bits, const B
   uint64_t* words = result.get();
   // Stretch by stretch, so that within one neither side needs a test of its bounds.
   for (Index begin = first_word, end; begin < first_word + size; begin = end) {
-    end = lesser(lesser(a.next_border(begin), b.next_border(begin)), first_word + size);
+    end = min(min(a.next_border(begin), b.next_border(begin)), first_word + size);
     const uint64_t *x = a.from(begin), *y = b.from(begin);
     uint64_t* to = words + (begin - first_word);
     for_each(
@@ -130,8 +132,7 @@ std::tuple<Array, Index> bitmap_combine(Context& context, int rule_bits, const B
           to[k] = (p & ~q & left_alone) | (q & ~p & right_alone) | (p & q & both);
         });
   }
-  // A loop of its own, since most CPUs count bits only a word at a time.
-  return {result, bitmap_size(context, result)};
+  return {result, first_word};
 }
 
 }  // namespace ps

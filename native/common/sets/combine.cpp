@@ -15,7 +15,7 @@ constexpr Index kEvenStretch = 4096;
 // The first of `many` that is not less than `key`. All searches share the first halvings, which the cache
 // therefore holds. Two interpolations then spare most of the misses that further halvings would have.
 template <class Word>
-PS_SHARED Index first_not_less(const Keys<Word>& many, Word key, Index even_stretch) {
+PS_SHARED Index lower_bound(const Keys<Word>& many, Word key, Index even_stretch) {
   Index low = 0, high = many.size - 1;
   while (high - low > even_stretch) {
     Index middle = (low + high) / 2;
@@ -23,9 +23,9 @@ PS_SHARED Index first_not_less(const Keys<Word>& many, Word key, Index even_stre
   }
   Index at = low;
   Word seen = many[at];
-  double slope = (high - low) / greater(double(many[high]) - double(seen), 1.0);
+  double slope = (high - low) / max(double(many[high]) - double(seen), 1.0);
   for (int guess = 0; guess < 2; ++guess) {
-    at = Index(clamped(at + (double(key) - double(seen)) * slope, low, high));
+    at = Index(clamp(at + (double(key) - double(seen)) * slope, low, high));
     seen = many[at];
   }
   if (seen < key) return gallop(at + 1, high + 1, [&](Index k) { return many[k] < key; });
@@ -44,9 +44,9 @@ void find_partners(Context& context, Keys<Word> few, Keys<Word> many, bool by_co
       PS_LAMBDA(Index item) {
         Index first = item * kOverlappedSearches, low[kOverlappedSearches] = {};
         Word key[kOverlappedSearches];
-        for (int k = 0; k < kOverlappedSearches; ++k) key[k] = few[lesser(first + k, few.size - 1)];
+        for (int k = 0; k < kOverlappedSearches; ++k) key[k] = few[min(first + k, few.size - 1)];
         for (int k = 0; singly && k < kOverlappedSearches && first + k < few.size; ++k)
-          low[k] = first_not_less(many, key[k], even_stretch);
+          low[k] = lower_bound(many, key[k], even_stretch);
         for (Index length = many.size; !singly && length > 1;) {
           Index half = length / 2;
           length -= half;
@@ -65,7 +65,7 @@ void find_partners(Context& context, Keys<Word> few, Keys<Word> many, bool by_co
 }
 
 template <class Word>
-Combined search_lists(Context& context, Request request, Operands operands) {
+MergeResult search_lists(Context& context, Request request, Operands operands) {
   auto a = Keys<Word>::of(operands.a, request.descending), b = Keys<Word>::of(operands.b, request.descending);
   bool left_is_few = a.size <= b.size;
   Keys<Word> few = left_is_few ? a : b;
@@ -74,14 +74,14 @@ Combined search_lists(Context& context, Request request, Operands operands) {
   find_partners(context, few, left_is_few ? b : a, true, found.get());
 
   Rule rule = request.rule;
-  Prefix kept(
+  ExclusiveScan kept(
       context, few.size, PS_LAMBDA(Index k)->Index {
         bool paired = partners[k] >= 0;
         return rule.keeps(left_is_few || paired, !left_is_few || paired);
       });
-  Combined result{.count = kept.total};
-  if (request.want == Want::Count) return result;
-  auto output = result.allocate<Word>(context, kept.total, request.want, operands.a.dtype, operands.a_values,
+  MergeResult result{.count = kept.total};
+  if (request.mode == OutputMode::Count) return result;
+  auto output = result.allocate<Word>(context, kept.total, request.mode, operands.a.dtype, operands.a_values,
                                       operands.b_values);
   kept.each(PS_LAMBDA(Index k, Index slot, Index keep) {
     if (keep) output.put(slot, a.bits, left_is_few ? k : partners[k], b.bits, left_is_few ? partners[k] : k);
@@ -100,24 +100,24 @@ Array locate(Context& context, const Array& keys, const Array& sorted) {
   return found;
 }
 
-Combined combine(Context& context, Request request, const Array& a, const Array& b, const Array& a_values,
-                 const Array& b_values) {
+MergeResult combine(Context& context, Request request, const Array& a, const Array& b, const Array& a_values,
+                    const Array& b_values) {
   Rule rule = request.rule;
   require(a.dtype == b.dtype, "the keys differ in type");
-  require(request.want != Want::Products || rule.keeps_only_pairs(), "a product needs both sides");
-  require(request.want < Want::Products ||
+  require(request.mode != OutputMode::Products || rule.keeps_only_pairs(), "a product needs both sides");
+  require(request.mode < OutputMode::Products ||
               (a_values.size == a.size && b_values.size == b.size && a_values.dtype == b_values.dtype &&
                (a_values.dtype == kDType<float> || a_values.dtype == kDType<double>)),
           "arithmetic needs one float32 or float64 value per key");
   Operands operands{a, b, a_values, b_values};
 
   bool drops_long_list = a.size <= b.size ? !rule.keeps_right() : !rule.keeps_left();
-  Index ratio = greater(a.size, b.size) / greater<Index>(lesser(a.size, b.size), 1);
+  Index ratio = max(a.size, b.size) / max<Index>(min(a.size, b.size), 1);
   if (!drops_long_list || !rule.forms_pairs() || ratio < kSearchRatio)
     return merge_lists(context, request, operands);
 
   for (const Array* keys : {&a, &b}) {
-    if (request.check_order && first_disorder(context, *keys, {}, request.descending) >= 0)
+    if (request.check_order && is_sorted_until(context, *keys, {}, request.descending) < keys->size)
       return {.unsorted = true};
   }
   return with_word(a, [&]<class Word>(Word) { return search_lists<Word>(context, request, operands); });

@@ -23,7 +23,7 @@ struct HashTable {
   PS_SHARED void insert(Word code) const {
     for (uint64_t at = home(code); code != vacant; at = (at + 1) & mask) {
       Word seen = atomic_load(slots + at);
-      if (seen == vacant) seen = atomic_swap_if(slots + at, vacant, code);
+      if (seen == vacant) seen = compare_and_swap(slots + at, vacant, code);
       if (seen == vacant || seen == code) return;
     }
   }
@@ -36,19 +36,19 @@ struct HashTable {
 
 constexpr Index kLookAhead = 16;
 // A thread makes this many comparisons in the time that it takes to set up a table.
-constexpr Index kLongestScan = Group::kSize == 1 ? 1024 : 64;
+constexpr Index kLongestScan = Warp::kSize == 1 ? 1024 : 64;
 
 template <class Word>
 Array scan(Context& context, Keys<Word> keys, Keys<Word> members) {
   Buffer<bool> result = context.make<bool>(keys.size);
   bool* is_member = result.get();
-  for_each_group(
+  for_each_warp(
       context, keys.size,
-      PS_LAMBDA(Index i, Group group) {
+      PS_LAMBDA(Index i, Warp warp) {
         Word key = keys[i], found = 0;
-        for (int k = group.lane; k < members.size; k += Group::kSize) found |= members[k] == key;
-        bool any = group.ballot(found);
-        if (group.lane == 0) is_member[i] = any && !keys.order.is_missing(key);
+        for (int k = warp.lane; k < members.size; k += Warp::kSize) found |= members[k] == key;
+        bool any = warp.ballot(found);
+        if (warp.lane == 0) is_member[i] = any && !keys.order.is_missing(key);
       },
       /*cost=*/1);
   return result;
@@ -63,12 +63,12 @@ Array look_up_in_table(Context& context, Keys<Word> keys, Keys<Word> members, Wo
   HashTable<Word> table{slots.get(), some_member, uint64_t(size - 1), salt};
   for_each(
       context, members.size, PS_LAMBDA(Index i) {
-        prefetch(table.slots + table.home(members[lesser(i + kLookAhead, members.size - 1)]));
+        prefetch(table.slots + table.home(members[min(i + kLookAhead, members.size - 1)]));
         table.insert(members[i]);
       });
   return tabulate<bool>(
       context, keys.size, PS_LAMBDA(Index i) {
-        prefetch(table.slots + table.home(keys[lesser(i + kLookAhead, keys.size - 1)]));
+        prefetch(table.slots + table.home(keys[min(i + kLookAhead, keys.size - 1)]));
         return table.has(keys[i]) && !keys.order.is_missing(keys[i]);
       });
 }
@@ -78,8 +78,8 @@ Array look_up(Context& context, Keys<Word> keys, const Array& member_array) {
   using Unsigned = std::make_unsigned_t<Word>;
   auto members = Keys<Word>::of(member_array);
   if (members.size == 0) return zeros<bool>(context, keys.size);
-  Index turns = keys.size * Group::kSize / parallelism(context) + 1;
-  if (ceil_div(members.size, Group::kSize) <= grain_or(kLongestScan) / turns)
+  Index turns = keys.size * Warp::kSize / parallelism(context) + 1;
+  if (ceil_div(members.size, Warp::kSize) <= grain_or(kLongestScan) / turns)
     return scan(context, keys, members);
   Extent<uint64_t> ranks = rank_extent(context, member_array);
   Unsigned last = ranks.high - ranks.low;
@@ -97,8 +97,7 @@ Array look_up(Context& context, Keys<Word> keys, const Array& member_array) {
       });
   return tabulate<bool>(
       context, keys.size, PS_LAMBDA(Index i) {
-        return flags[lesser<uint64_t>(Unsigned(keys.order.rank(keys.bits[i]) - ranks.low),
-                                      uint64_t{last} + 1)];
+        return flags[min<uint64_t>(Unsigned(keys.order.rank(keys.bits[i]) - ranks.low), uint64_t{last} + 1)];
       });
 }
 

@@ -19,7 +19,8 @@ std::tuple<Array, Array> ranges_of(Context& context, Keys<Word> a, Keys<Word> b)
             low = i == begin ? bisect<Index>(0, b.size, is_less) : gallop(high, b.size, is_less);
             high = gallop(low, b.size, [&](Index j) { return b[j] == key; });
           }
-          bounds[2 * i] = low, bounds[2 * i + 1] = high;
+          bounds[2 * i] = low;
+          bounds[2 * i + 1] = high;
           runs[i] = low < high && !a.order.is_missing(key) ? 2 * i : -1;
         }
       });
@@ -33,7 +34,7 @@ std::tuple<Array, Array> equal_ranges(Context& context, const Array& a, const Ar
                                       bool assume_sorted) {
   require(a.dtype == b.dtype, "the keys differ in type");
   for (const Array* keys : {&a, &b}) {
-    if (!assume_sorted && first_disorder(context, *keys, {}, descending) >= 0) return {};
+    if (!assume_sorted && is_sorted_until(context, *keys, {}, descending) < keys->size) throw UnsortedError();
   }
   return with_word(a, [&]<class Word>(Word) {
     return ranges_of(context, Keys<Word>::of(a, descending), Keys<Word>::of(b, descending));

@@ -17,7 +17,7 @@ struct Cut {
 // How many of the first `diagonal` merged keys come from `a`, which wins ties.
 template <class I, class List>
 PS_SHARED I merge_path(const List& a, const List& b, Cut<I> end, I diagonal) {
-  I low = greater<I>(0, diagonal - end.right), high = lesser(diagonal, end.left);
+  I low = max<I>(0, diagonal - end.right), high = min(diagonal, end.left);
   auto before = [&](I i) { return a[i] <= b[diagonal - 1 - i]; };
   if constexpr (sizeof(I) == 8) {
     // Lists from one distribution cross close to the proportional guess. Two probes there spare a dozen cache
@@ -25,7 +25,7 @@ PS_SHARED I merge_path(const List& a, const List& b, Cut<I> end, I diagonal) {
     constexpr I kReach = 1 << 13;
     if (high - low > 8 * kReach) {
       I guess =
-          clamped(I(double(diagonal) * end.left / (end.left + end.right)), low + kReach, high - kReach - 1);
+          clamp(I(double(diagonal) * end.left / (end.left + end.right)), low + kReach, high - kReach - 1);
       bool from_below = before(guess - kReach), from_above = before(guess + kReach);
       if (from_below) low = guess + (from_above ? kReach : -kReach) + 1;
       if (!from_below || !from_above) high = guess + (from_below ? kReach : -kReach);
@@ -67,7 +67,7 @@ PS_SHARED Cut<I> balanced_path(const List& a, const List& b, Cut<I> end, I diago
   Cut<I> run{I(i - 1 - copies_before<I>(a, i - 1, key)), I(j - copies_before(b, j, key))};
   I left_copies = i + copies_from<I>(a, i, end.left, key) - run.left;
   I right_copies = j + copies_from<I>(b, j, end.right, key) - run.right;
-  I taken = diagonal - run.left - run.right, pairs = lesser(left_copies, right_copies);
+  I taken = diagonal - run.left - run.right, pairs = min(left_copies, right_copies);
   if (taken <= 2 * pairs) return {run.left + (taken + 1) / 2, run.right + (taken + 1) / 2};
   if (left_copies > pairs) return {run.left + taken - pairs, run.right + pairs};
   return {run.left + pairs, run.right + taken - pairs};
@@ -82,7 +82,8 @@ PS_SHARED void merge_walk(const List& a, const List& b, Cut<I> begin, Cut<I> end
     Word x = a[i], y = b[j];
     I left = opaque<I>(x <= y), right = opaque<I>((y < x) | ((x == y) & rule.can_pair(order, x)));
     step(left, right, i, j);
-    i += left, j += right;
+    i += left;
+    j += right;
   }
   for (; i < end.left; ++i) step(true, false, i, j);
   for (; j < end.right; ++j) step(false, true, i, j);
@@ -94,12 +95,13 @@ PS_SHARED I count_pairs(const List& a, const List& b, Cut<I> at, Cut<I> end, con
   while (at.left < end.left && at.right < end.right) {
     Word x = a[at.left], y = b[at.right];
     pairs += (x == y) & !order.is_missing(x);
-    at.left += x <= y, at.right += y <= x;
+    at.left += x <= y;
+    at.right += y <= x;
   }
   return pairs;
 }
 
-// The part of two lists that one tile, thread or group merges.
+// The part of two lists that one tile, thread or warp merges.
 template <class Word>
 struct Piece {
   Keys<Word> a, b;
@@ -110,7 +112,7 @@ struct Piece {
     Cut<Index> all{a.size, b.size};
     Index diagonal = number * length;
     Piece piece{a, b, {0, 0}, all};
-    if (number > 0) piece.begin = balanced_path(a, b, all, lesser(diagonal, a.size + b.size), rule, a.order);
+    if (number > 0) piece.begin = balanced_path(a, b, all, min(diagonal, a.size + b.size), rule, a.order);
     if (diagonal + length < a.size + b.size)
       piece.end = balanced_path(a, b, all, diagonal + length, rule, a.order);
     return piece;

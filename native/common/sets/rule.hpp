@@ -6,7 +6,7 @@
 
 namespace ps {
 
-// The bits are those of pysetops.sets.rules.
+// The bits are those of pysetops._kernels.Rule.
 struct Rule {
   int bits = 0;
 
@@ -32,16 +32,18 @@ struct Rule {
     return keeps_left() * (left - pairs) + keeps_right() * (right - pairs) + keeps_pairs() * pairs;
   }
 
-  PS_SHARED Index most_kept(Index left, Index right) const {
+  PS_SHARED Index max_kept(Index left, Index right) const {
     Index alone = (keeps_left() ? left : 0) + (keeps_right() ? right : 0);
-    return keeps_left() || keeps_right() ? alone : lesser(left, right);
+    return keeps_left() || keeps_right() ? alone : min(left, right);
   }
 };
 
-// From Products on: the keys, and arithmetic on a float value per key, in which an absent one is 0.
-enum class Want : int { Count, Keys, Positions, Products, Sums, Differences };
+inline constexpr Rule kMerge{1 | 2 | 8};
 
-// Writes what the caller wants of each kept key. A side that lacks the key has position -1.
+// From Products on: the keys, and arithmetic on a float value per key, in which an absent one is 0.
+enum class OutputMode : int { Count, Keys, Positions, Products, Sums, Differences };
+
+// Writes each kept key, with what the mode asks for. A side that lacks the key has position -1.
 template <class Word>
 struct Output {
   Word* keys = nullptr;
@@ -49,7 +51,7 @@ struct Output {
   void* values = nullptr;
   const void *left_values = nullptr, *right_values = nullptr;
   bool double_values = false;
-  Want want = Want::Keys;
+  OutputMode mode = OutputMode::Keys;
 
   struct Item {
     Word key;
@@ -69,7 +71,10 @@ struct Output {
 
   PS_SHARED void store(Index slot, const Item& item) const {
     keys[slot] = item.key;
-    if (left) left[slot] = item.left, right[slot] = item.right;
+    if (left) {
+      left[slot] = item.left;
+      right[slot] = item.right;
+    }
     if (values && double_values) static_cast<double*>(values)[slot] = item.value.wide;
     if (values && !double_values) static_cast<float*>(values)[slot] = item.value.narrow;
   }
@@ -81,9 +86,9 @@ struct Output {
   template <class Value>
   PS_SHARED Value compute(Index i, Index j) const {
     const Value *x = static_cast<const Value*>(left_values), *y = static_cast<const Value*>(right_values);
-    if (want == Want::Products) return x[i] * y[j];
+    if (mode == OutputMode::Products) return x[i] * y[j];
     Value left = item_or_zero(x, i, i >= 0), right = item_or_zero(y, j, j >= 0);
-    return want == Want::Sums ? left + right : left - right;
+    return mode == OutputMode::Sums ? left + right : left - right;
   }
 };
 

@@ -9,22 +9,25 @@ namespace ps {
 
 struct Request {
   Rule rule;
-  Want want;
-  bool descending, check_order;
+  OutputMode mode;
+  bool descending = false, check_order = false;
 };
 
-struct Combined {
+struct MergeResult {
   Index count = 0;
   bool unsorted = false;  // if set, the rest means nothing
   Array keys, left, right, values;
-  Array rows;  // of a batch: each row's count for Want::Count, else the rows' offsets
+  Array rows;  // of a batch: each row's count for OutputMode::Count, else the rows' offsets
 
   template <class Word>
-  Output<Word> allocate(Context& context, Index size, Want want, DType key_type,
+  Output<Word> allocate(Context& context, Index size, OutputMode mode, DType key_type,
                         const Array& left_values = {}, const Array& right_values = {}) {
     keys = context.allocate(key_type, size);
-    if (want == Want::Positions) left = context.make<Index>(size), right = context.make<Index>(size);
-    if (want >= Want::Products) values = context.allocate(left_values.dtype, size);
+    if (mode == OutputMode::Positions) {
+      left = context.make<Index>(size);
+      right = context.make<Index>(size);
+    }
+    if (mode >= OutputMode::Products) values = context.allocate(left_values.dtype, size);
     return {keys.as<Word>(),
             left.as<Index>(),
             right.as<Index>(),
@@ -32,7 +35,7 @@ struct Combined {
             left_values.data,
             right_values.data,
             left_values.dtype.bytes == 8,
-            want};
+            mode};
   }
 
   void shrink(Context& context) {
@@ -46,28 +49,38 @@ struct Operands {
   const Array &a, &b, &a_values, &b_values;
 };
 
-// One side of a batch. Pair k uses row `chosen[k]`, or row k; a row outside the offsets is empty.
+// One side of a batch, in compressed sparse rows. Pair k uses row `chosen[k]`, or row k; a row outside the
+// offsets is empty.
+struct CsrArrays {
+  Array keys, offsets;
+  Index longest;  // no row is longer
+  Array chosen;
+
+  Index rows() const { return chosen.present ? chosen.size : offsets.size - 1; }
+};
+
 template <class Word>
-struct Rows {
+struct CsrRows {
   Keys<Word> keys;
   const Index *offsets, *chosen;
   Index count;
 
-  static Rows of(const Array& keys, const Array& offsets, const Array& chosen, bool descending) {
-    return {Keys<Word>::of(keys, descending), offsets.as<Index>(), chosen.as<Index>(), offsets.size - 1};
+  static CsrRows of(const CsrArrays& csr, bool descending) {
+    return {Keys<Word>::of(csr.keys, descending), csr.offsets.as<Index>(), csr.chosen.as<Index>(),
+            csr.offsets.size - 1};
   }
   PS_SHARED Keys<Word> operator[](Index pair) const {
     Index row = chosen ? chosen[pair] : pair;
     if (row < 0 || row >= count) return keys.slice(0, 0);
-    Index begin = clamped(offsets[row], 0, keys.size);
-    return keys.slice(begin, clamped(offsets[row + 1], begin, keys.size));
+    Index begin = clamp(offsets[row], 0, keys.size);
+    return keys.slice(begin, clamp(offsets[row + 1], begin, keys.size));
   }
 };
 
 // Pairs of rows, cut into pieces of at most `length` + 1 keys.
 template <class Word>
 struct Batch {
-  Rows<Word> a, b;
+  CsrRows<Word> a, b;
   Rule rule;
   Index length, pieces;
   const Index *first_piece = nullptr, *pair_of = nullptr;  // null if each pair is one piece
@@ -79,7 +92,7 @@ struct Batch {
 };
 
 // Per back end.
-Combined merge_lists(Context&, Request, Operands);
+MergeResult merge_lists(Context&, Request, Operands);
 Index piece_length(Index mean_pair_length);
 template <class Word>
 bool count_pieces(Context&, const Batch<Word>&, Index* counts);  // true if it met unsorted keys
@@ -95,36 +108,31 @@ void write_pieces(Context&, const Batch<Word>&, const Index* offsets, Output<Wor
   PS_INSTANTIATE_PIECES_OF(int32_t) \
   PS_INSTANTIATE_PIECES_OF(int64_t)
 
-Combined combine(Context&, Request, const Array& a, const Array& b, const Array& a_values,
-                 const Array& b_values);
-// `longest` bounds the keys in any pair of rows.
-Combined combine_rows(Context&, Request, const Array& a, const Array& a_offsets, const Array& a_chosen,
-                      const Array& b, const Array& b_offsets, const Array& b_chosen, Index longest);
+MergeResult combine(Context&, Request, const Array& a, const Array& b, const Array& a_values,
+                    const Array& b_values);
+MergeResult combine_rows(Context&, Request, const CsrArrays& a, const CsrArrays& b);
 // The intersection of the chosen rows; absent if they are too long for this method, or unsorted.
-Array intersect_short_rows(Context&, const Array& keys, const Array& offsets, const Array& chosen,
-                           Index longest, bool descending);
-// Whether the chosen rows are short and strictly ascending, so that their union is their distinct keys. If
-// so, and rows were chosen, also all their keys.
-std::tuple<bool, Array> keys_of_short_sets(Context&, const Array& keys, const Array& offsets,
-                                           const Array& chosen, Index longest);
-// The `starts` and `runs` of pairings.hpp for the copies in `b` of each key of `a`; absent if a list is
-// unsorted.
+Array intersect_short_rows(Context&, const CsrArrays&, bool descending);
+// The union of the chosen rows; absent if they are too long for this method, or do not rise strictly.
+Array union_short_rows(Context&, const CsrArrays&);
+// The `starts` and `runs` of pairings.hpp for the copies in `b` of each key of `a`.
 std::tuple<Array, Array> equal_ranges(Context&, const Array& a, const Array& b, bool descending,
                                       bool assume_sorted);
 // The first position of each of `keys`, which need no order, in `sorted`; or -1.
 Array locate(Context&, const Array& keys, const Array& sorted);
 // Whether each of `keys` is among `members`. Neither needs any order.
 Array contains(Context&, const Array& keys, const Array& members);
+// The distinct keys, of `more` too if that is present, ascending. All missing keys count as one.
+Array unique(Context&, const Array& keys, const Array& more);
 
-// Bitmaps of integer keys. Bit i of a bitmap that starts at word w is the key whose rank is 64 w + i.
+// Integer keys as (words, first word). Bit i is the key whose rank is 64 * first word + i.
 using Bitmap = std::tuple<Array, Index>;
-Array bitmap_of(Context&, const Array& keys, Index first_word, Index words);
+Bitmap bitmap_of(Context&, const Array& keys, Index first_word, Index words);
 // For keys in any order; its words are absent unless the keys are many, and dense.
 Bitmap dense_bitmap(Context&, const Array& keys);
-Index bitmap_size(Context&, const Array& words);
+Index bitmap_size(Context&, const Bitmap&);
 Array bitmap_keys(Context&, const Bitmap&, DType);
 Array bitmap_filter(Context&, const Array& keys, const Bitmap&, bool present);
-std::tuple<Array, Index> bitmap_combine(Context&, int rule, const Bitmap& a, const Bitmap& b,
-                                        Index first_word, Index words);
+Bitmap bitmap_combine(Context&, int rule, const Bitmap& a, const Bitmap& b, Index first_word, Index words);
 
 }  // namespace ps

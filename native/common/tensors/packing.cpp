@@ -6,9 +6,9 @@ namespace ps {
 namespace {
 
 struct Axes {
-  const uint64_t* coordinates[kMostAxes];
-  uint64_t length[kMostAxes];
-  int bits[kMostAxes], count, all_bits;
+  const uint64_t* coordinates[kMaxAxes];
+  uint64_t length[kMaxAxes];
+  int bits[kMaxAxes], count, all_bits;
 };
 
 template <class Key>
@@ -16,21 +16,21 @@ std::tuple<Array, Index> pack(Context& context, const Axes& axes, Index size) {
   Buffer<Key> result = context.make<Key>(size);
   Key* keys = result.get();
   int outside = reduce(
-      context, size, kMostAxes, Least{}, PS_LAMBDA(Index i) {
+      context, size, kMaxAxes, Min{}, PS_LAMBDA(Index i) {
         uint64_t key = 0;
-        int outside = kMostAxes;
+        int outside = kMaxAxes;
         for (int axis = 0; axis < axes.count; ++axis) {
           uint64_t coordinate = axes.coordinates[axis][i];
-          if (coordinate >= axes.length[axis]) outside = lesser(outside, axis);
+          if (coordinate >= axes.length[axis]) outside = min(outside, axis);
           key = key << axes.bits[axis] | coordinate;
         }
         keys[i] = key;
         return outside;
       });
-  return {result, outside < kMostAxes ? outside : -1};
+  return {result, outside < kMaxAxes ? outside : -1};
 }
 
-int bits_for(Index length) { return bit_width(greater<Index>(length, 1) - 1); }
+int bits_for(Index length) { return bit_width(max<Index>(length, 1) - 1); }
 
 template <class Key>
 void unpack(Context& context, const Key* keys, Index size, int shift, int bits, Index* axis) {
@@ -39,7 +39,7 @@ void unpack(Context& context, const Key* keys, Index size, int shift, int bits, 
 }
 
 Axes axes_of(const std::vector<Index>& lengths) {
-  require(!lengths.empty() && lengths.size() <= kMostAxes, "1 to 64 axes fit a key");
+  require(!lengths.empty() && lengths.size() <= kMaxAxes, "1 to 64 axes fit a key");
   Axes axes{.count = int(lengths.size())};
   for (int axis = 0; axis < axes.count; ++axis) {
     axes.length[axis] = lengths[axis];
@@ -56,7 +56,8 @@ Array keys_at(Context& context, const Axes& axes, const Index* cells, Index size
         uint64_t rest = cells[i], key = 0;
         int shift = 0;
         for (int axis = axes.count - 1; axis > 0; shift += axes.bits[axis--]) {
-          key |= rest % axes.length[axis] << shift, rest /= axes.length[axis];
+          key |= rest % axes.length[axis] << shift;
+          rest /= axes.length[axis];
         }
         return Key(key | rest << shift);
       });

@@ -8,7 +8,7 @@
 
 namespace ps {
 
-inline constexpr int kMostAxes = 64;
+inline constexpr int kMaxAxes = 64;
 
 // Packs int64 coordinates into one key each, the first axis highest: int32 if `narrow` and they fit. Also
 // returns the first of these axes that has a coordinate outside its length, or -1.

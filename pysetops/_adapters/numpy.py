@@ -1,0 +1,52 @@
+"""NumPy, and whatever else has `__array__`."""
+
+from typing import Any
+
+import numpy as np
+
+from pysetops._adapters._base import Adapter
+from pysetops._adapters._columns import Column, KeyType, Objects
+
+
+class NumpyAdapter(Adapter):
+    name = "numpy"
+    array_type = np.ndarray
+
+    def load(self, value: Any, name: str) -> Any:
+        if type(value) is not np.ndarray:
+            if not (isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value)):
+                return np.asarray(value)
+            if value.dtype.kind in "OSTU":
+                return Objects(np.where(value.mask, np.array(None), value.data.astype(object)))
+            column = self.load(np.asarray(value), name)
+            column.valid = ~value.mask.reshape(-1)
+            return column
+        dtype = value.dtype
+        if dtype.kind in "STU":
+            return _text(value)
+        if dtype.kind == "O":
+            return Objects(value)
+        if dtype.isbuiltin == 2:  # added by another package
+            if dtype.name != "bfloat16":
+                raise TypeError(f"`{name}` has the dtype {dtype}, which is not supported")
+            return Column(value.astype(np.float32), KeyType(bfloat16=True))
+        return Column(value)
+
+
+def _text(array: Any) -> Any:
+    import pyarrow as pa
+
+    # Arrow reads strings of a fixed width only up to a NUL, so they go by way of another dtype.
+    flat, kind = array.reshape(-1), array.dtype.kind
+    if hasattr(array.dtype, "na_object"):
+        column = pa.array(flat.astype(object), pa.large_string(), from_pandas=True)
+        valid = column.is_valid().to_numpy(zero_copy_only=False) if column.null_count else None
+        return Column(column.fill_null(""), KeyType(text=kind), valid, array.shape)
+    if kind == "S":
+        column = pa.array(flat.astype(object), pa.large_binary())
+    else:
+        column = pa.array(np.ascontiguousarray(flat, "T"), pa.large_string())
+    return Column(column, KeyType(text=kind), None, array.shape)
+
+
+ADAPTER = NumpyAdapter()
