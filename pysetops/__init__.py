@@ -19,7 +19,7 @@ from pysetops.graphs.triangles import (
     triangle_count,
     truss_numbers,
 )
-from pysetops.sets.dropins import intersect1d, isin, setdiff1d, setxor1d, union1d
+from pysetops.sets.dropins import intersect1d, isin, setdiff1d, setxor1d, union1d, unique
 from pysetops.sets.join import join_indices
 from pysetops.sets.operations import (
     difference,
@@ -48,7 +48,7 @@ __all__ = [
     "intersect_count", "intersect_indices", "isin", "jaccard", "join_indices", "k_truss", "list_triangles",
     "merge_sorted", "multiply", "node_triangles", "read_graph", "read_keys", "read_tensor", "set_num_threads",
     "setdiff1d", "setxor1d", "symmetric_difference", "transitivity", "triangle_count", "truss_numbers", "union",
-    "union1d", "union_count", "union_indices", "vdot", "write_graph", "write_keys", "write_tensor",
+    "union1d", "union_count", "union_indices", "unique", "vdot", "write_graph", "write_keys", "write_tensor",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

@@ -167,3 +167,21 @@ def _grown_edges(draw, most_nodes):
 def edge_lists(most_nodes=70):
     """(src, dst, num_nodes) with loops, repeats and isolated nodes; from sparse to dense, flat to skewed."""
     return st.integers(0, 2).flatmap(lambda choice: _grown_edges(most_nodes) if choice else _drawn_edges())
+
+
+@st.composite
+def key_tables(draw, one_dtype=False):
+    """Two lists of like columns. Few values fill each, so that rows repeat: a narrow range, or the dtype's ends."""
+    rng, width = draw(rngs), draw(st.sampled_from([1, 2, 2, 3, 5]))
+    dtypes = [draw(st.sampled_from(KEY_DTYPES)) for _ in range(1 if one_dtype else width)]
+    pools = []
+    for dtype in dtypes * (width if one_dtype else 1):
+        pool = extremes(dtype) if rng.random() < 0.5 else np.arange(4).astype(dtype)
+        pool = np.append(pool, np.full(rng.integers(2), np.nan, dtype)) if pool.dtype.kind == "f" else pool
+        pools.append(rng.choice(pool, 3))
+    sizes = [draw(st.sampled_from([0, 1, 7, 40, 120])) for _ in range(2)]
+    return [[rng.choice(pool, size) for pool in pools] for size in sizes]
+
+
+def rows_of(columns):
+    return [*zip(*(column.tolist() for column in columns), strict=True)]

@@ -41,7 +41,14 @@ def test_the_stubs_describe_the_native_modules(name):
     assert parameters_in_native(module) == parameters_in_stub(own) | {"force_grain": ["grain"]}
     for node in shared.body:
         if isinstance(node, ast.ClassDef) and node.name == "Kernels":
-            assert parameters_in_native(module.Kernels) == parameters_in_stub(node)
+            stub = {
+                key: names
+                for key, names in parameters_in_stub(node).items()
+                if name == "_cpu" or "text" not in key
+            }
+            assert parameters_in_native(module.Kernels) == stub
+        elif getattr(node, "name", "") == "TakenText" and name == "_cuda":
+            assert not hasattr(module, node.name)
         elif isinstance(node, ast.ClassDef) and [*map(ast.unparse, node.bases)] == ["NamedTuple"]:
             assert getattr(module, node.name).__match_args__ == tuple(field.target.id for field in node.body)
 

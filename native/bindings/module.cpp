@@ -3,6 +3,7 @@
 #include "bindings/device.hpp"
 #include "bindings/fast_path.hpp"
 #include "bindings/kernel.hpp"
+#include "bindings/rows.hpp"
 #include "common/arrays/pairings.hpp"
 #include "common/graphs/triangles.hpp"
 #include "common/sets/sets.hpp"
@@ -102,6 +103,10 @@ void def_sets(py::module_& module, py::class_<Kernels>& kernels) {
   def_kernel(kernels, "locate", locate, "keys"_a, "among"_a);
   def_kernel(kernels, "contains", contains, "keys"_a, "members"_a);
   def_kernel(kernels, "unique", unique, "keys"_a, "more"_a = py::none());
+  def_kernel(kernels, "rank_keys", Record(module, "pysetops.Ranked", {"keys", "inverse", "first", "starts"}),
+             rank_keys, "keys"_a, "with_inverse"_a = true, "with_runs"_a = false);
+  def_kernel(kernels, "find_first", Record(module, "pysetops.Found", {"first", "own_first"}), find_first,
+             "keys"_a, "among"_a, "valid"_a = py::none(), "among_valid"_a = py::none());
   Record bitmap(module, "pysetops.Bitmap", {"words", "first_word"});
   def_kernel(kernels, "bitmap_of", bitmap, bitmap_of, "keys"_a, "first_word"_a, "words"_a);
   def_kernel(kernels, "dense_bitmap", bitmap, dense_bitmap, "keys"_a);
@@ -118,10 +123,22 @@ void def_arrays(py::module_& module, py::class_<Kernels>& kernels) {
              "descending"_a = false);
   def_kernel(kernels, "id_range", Record(module, "pysetops.Range", {"low", "high"}), id_range, "ids"_a,
              "more"_a = py::none());
-  def_kernel(kernels, "take", take, "values"_a, "positions"_a);
+  def_kernel(kernels, "take", take, "values"_a, "positions"_a, "fill"_a = 0, "width"_a = 1);
+  def_kernel(kernels, "scatter", scatter, "positions"_a, "size"_a, "values"_a = py::none());
+  def_kernel(kernels, "select_found", Record(module, "pysetops.Selected", {"own", "other"}), select_found,
+             "positions"_a, "found"_a = true);
+  def_kernel(kernels, "positions_up_to", positions_up_to, "size"_a, "narrow"_a = false);
+  def_kernel(kernels, "group_by", Record(module, "pysetops.Groups", {"starts", "order"}), group_by, "ids"_a,
+             "groups"_a);
+  def_kernel(
+      kernels, "sortedness",
+      +[](Context& context, const Array& keys, bool descending) {
+        return int(sortedness(context, keys, descending));
+      },
+      "keys"_a, "descending"_a = false);
   def_kernel(kernels, "keep_where", keep_where, "values"_a, "mask"_a, "wanted"_a = true);
   def_kernel(kernels, "segment_ids", segment_ids, "offsets"_a, "total"_a);
-  def_kernel(kernels, "sort_order", sort_order, "keys"_a);
+  def_kernel(kernels, "sort_order", sort_order, "keys"_a, "descending"_a = false);
   def_kernel(kernels, "run_starts", run_starts, "keys"_a, "offsets"_a = py::none());
   def_kernel(kernels, "reduce_runs", reduce_runs, "values"_a, "starts"_a, "reduction"_a);
   def_kernel(kernels, "count_pairings", count_pairings, "pairings"_a);
@@ -132,9 +149,6 @@ void def_arrays(py::module_& module, py::class_<Kernels>& kernels) {
 }
 
 void def_tensors(py::module_& module, py::class_<Kernels>& kernels) {
-  def_kernel(kernels, "pack_axes", Record(module, "pysetops.Packed", {"keys", "outside"}), pack_axes,
-             "axes"_a, "lengths"_a, "narrow"_a);
-  def_kernel(kernels, "unpack_axes", unpack_axes, "keys"_a, "lengths"_a, "coordinates"_a);
   def_kernel(kernels, "keys_of_cells", keys_of_cells, "cells"_a, "lengths"_a);
   def_kernel(kernels, "fill_cells", fill_cells, "keys"_a, "lengths"_a, "values"_a, "dense"_a);
   def_kernel(kernels, "rank_cells", rank_cells, "a"_a, "b"_a);
@@ -184,6 +198,7 @@ PYBIND11_MODULE(PS_MODULE, module) {
   def_merges(module, kernels);
   def_sets(module, kernels);
   def_arrays(module, kernels);
+  def_rows(module, kernels);
   def_tensors(module, kernels);
   def_graphs(module, kernels);
   module.def(

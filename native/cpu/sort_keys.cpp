@@ -16,8 +16,8 @@ constexpr Index kMaxShare = 10'000'000;
 
 }  // namespace
 
-Array sort_keys(Context& context, const Array& keys, bool is_scratch) {
-  Array all = is_scratch ? keys : concatenate(context, keys);
+Array sort_keys(Context& context, const Array& keys, const Array& more) {
+  Array all = concatenate(context, keys, more);
   Index count = max<Index>(threads_for(context, all.size / grain_or(kMinShare)), all.size / kMaxShare);
   SortFunction sort = context.numpy_sort(all.dtype);
   auto share = [&](Index k) { return all.slice(all.size * k / count, all.size * (k + 1) / count); };

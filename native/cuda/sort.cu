@@ -40,7 +40,10 @@ void radix_sort(Context& context, Buffer<Key>& keys, Array& payload, int low_bit
   sort_with<uint64_t>(context, keys, payload, low_bit, high_bit);
 }
 
-Array sort_keys(Context& context, const Array& keys, bool) { return radix_sort_keys(context, keys); }
+Array sort_keys(Context& context, const Array& keys, const Array& more) {
+  Array all = more.present ? concatenate(context, keys, more) : keys;
+  return take(context, all, sort_order(context, all));
+}
 
 template void radix_sort(Context&, Buffer<uint32_t>&, Array&, int, int);
 template void radix_sort(Context&, Buffer<uint64_t>&, Array&, int, int);

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pysetops._adapters._arrays import Array, GpuArrays
-from pysetops._adapters._columns import PLAIN, KeyType, text_to_numpy, to_arrow
+from pysetops._adapters._columns import PLAIN, Column, KeyType, Table, text_to_numpy, to_arrow
 
 
 class Adapter:
@@ -42,3 +42,13 @@ class Adapter:
         if key_type.zone is not None:  # NumPy's times have no zone, but Python's have
             return np.array(to_arrow(array, key_type).to_pylist(), object)
         return array
+
+    def export_table(self, like: Table, columns: list[Column]) -> Any:
+        """Columns as the kind of table that `like` came from."""
+        arrays = [self.export(column.array, column.type) for column in columns]
+        arrays = [array.astype(object) if array.dtype.kind == "T" else array for array in arrays]
+        fields = dict(zip(like.names or [], arrays, strict=True))
+        records = np.empty(len(arrays[0]), [(name, array.dtype) for name, array in fields.items()])
+        for name, array in fields.items():
+            records[name] = array
+        return records

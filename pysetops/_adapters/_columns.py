@@ -44,6 +44,9 @@ class Table(NamedTuple):
     """A frame's columns, each still in its library."""
 
     columns: list[Any]
+    names: list[Any] | None = None  # without them, results are 2-D arrays
+    is_records: bool = False  # each row is one key even without an axis, as in a structured array
+    shape: tuple[int, ...] | None = None  # of records that are not in one dimension
 
 
 class Objects(NamedTuple):
@@ -67,15 +70,18 @@ def to_arrow(array: Array, key_type: KeyType = PLAIN) -> Any:
 
 
 def text_to_numpy(text: Any, key_type: KeyType) -> Array:
-    items, letter = to_arrow(text, key_type).to_pylist(), key_type.text
+    letter = key_type.text
+    if hasattr(key_type.arrow, "extension_name"):  # UUIDs
+        return np.array(to_arrow(text, key_type).to_pylist(), object)
+    items = text.to_numpy(zero_copy_only=False)
     if letter in "US":
         lengths = [*map(len, items)]
         if 4 * (len(items) * max(lengths, default=0) - 4 * sum(lengths)) < _MAX_PADDING:
-            padded = np.array(items, letter)
+            padded = np.array(items.tolist(), letter)
             if np.strings.str_len(padded).sum() == sum(lengths):  # padding swallows a NUL at the end
                 return padded
         letter = "T" if letter == "U" else "O"
-    return np.array(items, letter)
+    return items.astype(letter, copy=False)
 
 
 def from_arrow(column: Any) -> Array:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pysetops._adapters._base import Adapter
-from pysetops._adapters._columns import Column, KeyType, Objects
+from pysetops._adapters._columns import Column, KeyType, Objects, Table
 
 
 class NumpyAdapter(Adapter):
@@ -16,7 +16,7 @@ class NumpyAdapter(Adapter):
         if type(value) is not np.ndarray:
             if not (isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value)):
                 return np.asarray(value)
-            if value.dtype.kind in "OSTU":
+            if value.dtype.kind in "OSTUV":
                 return Objects(np.where(value.mask, np.array(None), value.data.astype(object)))
             column = self.load(np.asarray(value), name)
             column.valid = ~value.mask.reshape(-1)
@@ -26,6 +26,11 @@ class NumpyAdapter(Adapter):
             return _text(value)
         if dtype.kind == "O":
             return Objects(value)
+        if dtype.names and all(dtype[name].shape == () and not dtype[name].names for name in dtype.names):
+            fields = [value[name].reshape(-1) for name in dtype.names]
+            return Table(
+                fields, list(dtype.names), is_records=True, shape=None if value.ndim == 1 else value.shape
+            )
         if dtype.isbuiltin == 2:  # added by another package
             if dtype.name != "bfloat16":
                 raise TypeError(f"`{name}` has the dtype {dtype}, which is not supported")

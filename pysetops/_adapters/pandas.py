@@ -14,9 +14,13 @@ class PandasAdapter(Adapter):
 
     def load(self, value: Any, name: str) -> Any:
         if isinstance(value, pd.DataFrame):
-            return Table([column for _, column in value.items()])
+            return Table([column for _, column in value.items()], list(value.columns))
         if isinstance(value, pd.MultiIndex):
-            return Table([value.get_level_values(level) for level in range(value.nlevels)])
+            return Table(
+                [value.get_level_values(level) for level in range(value.nlevels)],
+                list(value.names),
+                is_records=True,
+            )
         dtype = getattr(value, "dtype", None)
         if dtype is None:
             raise TypeError(f"`{name}` must be a pandas column or frame, not {type(value).__name__}")
@@ -37,6 +41,12 @@ class PandasAdapter(Adapter):
         if key_type.zone is not None:
             return pd.DatetimeIndex(array, tz="UTC").tz_convert(key_type.zone)
         return super().export(array, key_type)
+
+    def export_table(self, like: Table, columns: list[Column]) -> Any:
+        arrays = [self.export(column.array, column.type) for column in columns]
+        if like.is_records:
+            return pd.MultiIndex.from_arrays(arrays, names=like.names)
+        return pd.DataFrame(dict(enumerate(arrays))).set_axis(like.names, axis=1)
 
 
 ADAPTER = PandasAdapter()

@@ -21,7 +21,7 @@ class ArrowAdapter(Adapter):
             if isinstance(column, Column):
                 column.shape = ()
             return column
-        if not isinstance(value, (pa.Array, pa.ChunkedArray)):
+        if not (is_column := isinstance(value, (pa.Array, pa.ChunkedArray))):
             value = pa.chunked_array(value) if hasattr(value, "__arrow_c_stream__") else pa.array(value)
         kind = value.type
         if types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind):
@@ -31,13 +31,17 @@ class ArrowAdapter(Adapter):
         if kind in _TEXT or types.is_fixed_size_binary(kind) or kind == pa.uuid():
             return _column(value, KeyType(text="O", arrow=kind))
         if types.is_struct(kind):
-            return Table(value.flatten())
+            return Table(value.flatten(), [field.name for field in kind], is_records=is_column)
         return _decoded(value if isinstance(value, pa.ChunkedArray) else pa.chunked_array([value]))
 
     def export(self, array: Any, key_type: KeyType = PLAIN) -> Any:
         if key_type.text or (array.ndim == 1 and array.dtype.kind in "biufmM"):
             return to_arrow(array, key_type)
         return array
+
+    def export_table(self, like: Table, columns: list[Column]) -> Any:
+        arrays = [self.export(column.array, column.type) for column in columns]
+        return (pa.StructArray if like.is_records else pa.Table).from_arrays(arrays, names=like.names)
 
 
 def _column(value: Any, key_type: KeyType) -> Column:

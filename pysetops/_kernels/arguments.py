@@ -51,3 +51,36 @@ class Pairings(NamedTuple):
     right: Runs
     blocks: int
     keeps_unmatched: bool  # run -1 is then the position -1, as in an outer join; or else its block is empty
+
+
+class Sortedness(IntEnum):
+    UNSORTED, SORTED, STRICT = range(3)
+
+
+class Matrix(NamedTuple):
+    """`width` columns of one dtype, row by row."""
+
+    items: Array
+    width: int = 1
+
+
+class Field(NamedTuple):
+    """Some bits of one column: (rank - low) >> shift, cut to `bits`. A key's rank counts from its dtype's least."""
+
+    matrix: Matrix
+    column: int
+    low: int = 0
+    last: int = 0  # rank - low is at most this
+    shift: int = 0
+    bits: int = 0
+
+
+class TextArray(NamedTuple):
+    """An Arrow array of strings or bytes."""
+
+    size: int
+    items: (
+        Array  # offsets into the one buffer; the bytes of Arrow's views; or None, if each takes `width` bytes
+    )
+    width: int
+    buffers: list[Array]

@@ -43,28 +43,33 @@ def _no_encoding(adapter: Adapter, gpu: int | None) -> Encoding:
     return Encoding(device_for(adapter, gpu))
 
 
-def import_column(device: Device, value: Any, name: str, *, allow_missing: bool = False) -> Column:
-    """The data as a flat, contiguous column. Strings and objects stay on the host."""
+def load(value: Any, name: str, device: Device) -> Column | Table:
+    """The data as its adapters give it."""
     if (direct := import_directly((value,), route_of)) and direct[0].device.arrays is device.arrays:
         return Column(direct[1][0])
-    while type(value) is not Column:
-        if isinstance(value, Resident):
-            value = value._column()
-        elif type(value) is Table:
-            value = _stack(
-                [import_column(HOST, part, name, allow_missing=True) for part in value.columns], name
-            )
-        else:
-            value = adapter_of(type(value)).load(value, name)
-    if value.valid is not None and not allow_missing:
-        raise ValueError(f"`{name}` has missing values (None, null, NA or masked); drop or fill them first")
-    if value.holds_numbers:
-        value.array = array = device.arrays.receive(value.array)
-        if array.ndim != 1:
-            value.array, value.shape = array.reshape(-1), tuple(array.shape)
-    if value.shape is not None and len(value.shape) == 1:
-        value.shape = None
+    while not isinstance(value, (Column, Table)):
+        value = value._column() if isinstance(value, Resident) else adapter_of(type(value)).load(value, name)
     return value
+
+
+def import_column(device: Device, value: Any, name: str, *, allow_missing: bool = False) -> Column:
+    """The data as a flat, contiguous column. Strings and objects stay on the host."""
+    loaded = load(value, name, device)
+    if isinstance(loaded, Table):
+        if loaded.is_records:
+            raise TypeError(f"`{name}` holds records, which only joins and the NumPy-style functions take")
+        loaded = _stack(
+            [import_column(HOST, part, name, allow_missing=True) for part in loaded.columns], name
+        )
+    if loaded.valid is not None and not allow_missing:
+        raise ValueError(f"`{name}` has missing values (None, null, NA or masked); drop or fill them first")
+    if loaded.holds_numbers:
+        loaded.array = array = device.arrays.receive(loaded.array)
+        if array.ndim != 1:
+            loaded.array, loaded.shape = array.reshape(-1), tuple(array.shape)
+    if loaded.shape is not None and len(loaded.shape) == 1:
+        loaded.shape = None
+    return loaded
 
 
 def _stack(columns: list[Column], name: str) -> Column:

@@ -1,73 +1,66 @@
-"""Keys that the kernels cannot read, as integer codes that order as the keys do."""
+"""One column from each side as codes that the kernels can read, and that order as the keys do."""
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
-from pysetops._adapters import Array, Column, KeyType, from_arrow, to_arrow
+from pysetops._adapters import PLAIN, Array, Column
 from pysetops._kernels import HOST, Device
 from pysetops._keys.promotion import Encoding, is_key, promote, voters_among
+from pysetops._keys.text import common_text_type, rank_text, take_text
 
-# From the dtype that holds the least to the one that holds the most.
-_TEXT_DTYPES = "USTO"
+
+def are_text(columns: list[Column]) -> bool:
+    """Whether the sides hold strings or bytes. A side without any keys, such as an empty list, then does too."""
+    voters = voters_among(columns)
+    if not voters or not all(column.type.text for column in voters):
+        return False
+    import pyarrow as pa
+
+    for column in columns:
+        if not column.type.text:
+            column.array, column.type = pa.nulls(len(column.array), voters[0].array.type), voters[0].type
+    return True
 
 
 def encode(
     device: Device, columns: list[Column], names: Sequence[str], keep_first_dtype: bool = False
 ) -> tuple[Encoding, Sequence[Array]]:
-    voters = voters_among(columns)
+    voters, to_host = voters_among(columns), device.arrays.to_host
     if all(is_key(device, column) for column in voters):
         return promote(device, columns, names, keep_first_dtype)
-    are_text = [bool(column.type.text) for column in voters]
-    if all(are_text):
-        distinct, key_type, codes = _rank_text(voters)
-    elif any(are_text) and all(column.type.text or column.holds_numbers for column in voters):
-        raise TypeError("strings cannot be compared with numbers or times")
+    if are_text(columns):
+        key_type, arrays = common_text_type(columns), [column.array for column in columns]
+        distinct, codes = rank_text(arrays)
+        encoding = Encoding(
+            device, key_type, lambda kept: take_text(arrays, HOST.kernels.take(distinct, to_host(kept)))
+        )
+    elif any(column.type.text for column in voters) and all(c.type.text or c.holds_numbers for c in voters):
+        raise TypeError(f"strings cannot be compared with numbers or times, as in `{'` and `'.join(names)}`")
     else:
-        distinct, key_type, codes = _rank_objects(device, voters)
-
-    def decode(kept: Array) -> Array:
-        kept = device.arrays.to_host(kept)
-        return distinct.take(to_arrow(kept) if key_type.text else kept)
-
-    parts = np.split(codes, np.cumsum([len(column.array) for column in columns[:-1]], dtype=int))
-    return Encoding(device, key_type, decode), [device.arrays.receive(part) for part in parts]
+        distinct, codes = _rank_objects(device, [c for c in columns if len(c.array)] or columns)
+        encoding = Encoding(device, PLAIN, distinct.take)
+    encoding.count = len(distinct)
+    return encoding, split_like(device.arrays.receive(codes), [len(column.array) for column in columns])
 
 
-def _rank_text(columns: list[Column]) -> tuple[Any, KeyType, Array]:
-    import pyarrow as pa
-    import pyarrow.compute
-
-    are_strings = {"string" in str(column.array.type) for column in columns}
-    if len(are_strings) > 1:
-        raise TypeError("strings cannot be compared with bytes")
-    common = pa.large_string() if are_strings.pop() else pa.large_binary()
-    joined = pa.concat_arrays([column.array.cast(common) for column in columns])
-    encoded = joined.dictionary_encode(null_encoding="encode")
-    order = pyarrow.compute.sort_indices(encoded.dictionary)
-    ranks = HOST.kernels.sort_order(from_arrow(order))
-    arrow_types = {column.type.arrow for column in columns} - {None}
-    key_type = KeyType(
-        text=max((column.type.text for column in columns), key=_TEXT_DTYPES.index),
-        arrow=arrow_types.pop() if len(arrow_types) == 1 and all(c.type.arrow for c in columns) else None,
-    )
-    return encoded.dictionary.take(order), key_type, ranks[from_arrow(encoded.indices)]
+def split_like(joined: Array, sizes: list[int]) -> list[Array]:
+    ends = np.cumsum(sizes).tolist()
+    return [joined[end - size : end] for size, end in zip(sizes, ends, strict=True)]
 
 
-def _rank_objects(device: Device, columns: list[Column]) -> tuple[Array, KeyType, Array]:
-    """Complex numbers and records compare as NumPy has it, and other objects as Python does."""
+def _rank_objects(device: Device, columns: list[Column]) -> tuple[Array, Array]:
+    """Complex numbers compare as NumPy has it, and other objects as Python does."""
     if device.gpu is not None:
         raise TypeError("keys on a GPU are bool, integers or floats, not complex numbers or objects")
     arrays = [HOST.export(column.array, column.type) for column in columns]
     if not any(array.dtype == object for array in arrays):
-        distinct, codes = np.unique(np.concatenate(arrays), return_inverse=True, equal_nan=False)
-        return distinct, KeyType(), codes
+        return np.unique(np.concatenate(arrays), return_inverse=True, equal_nan=False)
     items = [item for array in arrays for item in (array if array.dtype.kind in "mM" else array.tolist())]
     unique = list(dict.fromkeys(items))
     with suppress(TypeError):  # objects without an order stay in that of their first copies
         unique = sorted(unique)
     code_of = {item: code for code, item in enumerate(unique)}
     codes = np.fromiter(map(code_of.__getitem__, items), np.int64, len(items))
-    return np.fromiter(unique, object, len(unique)), KeyType(), codes
+    return np.fromiter(unique, object, len(unique)), codes

@@ -16,7 +16,11 @@ _UINT64 = np.dtype(np.uint64)
 class Encoding:
     """The way from what the kernels return back to the caller's keys."""
 
-    columns: list[Column] | None = None  # what was encoded; None for flat keys, none of them missing
+    count = 0  # of strings and objects, whose codes are their ranks: how many are distinct
+    shape: tuple[int, ...] | None = None  # of the first side's keys, unless they are flat
+    valid: Sequence[
+        Array
+    ] = ()  # which keys of each side are not missing, where that is allowed; None for all
     export: Callable[[Array], Any]  # decodes, and hands the keys to the caller's library
 
     def __init__(
@@ -50,8 +54,12 @@ def require_key_dtype(dtype: DType, name: str) -> None:
 
 
 def voters_among(columns: list[Column]) -> list[Column]:
-    """The columns that have a say in the result's type, which an empty list has not."""
-    return [column for column in columns if not column.type.untyped or len(column.array)]
+    """The columns that have a say in the result's type, which a list without any keys has not."""
+    return [
+        column
+        for column in columns
+        if not column.type.untyped or (len(column.array) and (column.valid is None or column.valid.any()))
+    ]
 
 
 @cache
@@ -88,6 +96,7 @@ def promote(
     if len({column.type.zone is None for column in voters}) > 1:
         raise TypeError("times with a zone cannot be compared with times without one")
     _widen_lists(arrays, voters)
+    voting = {*map(id, voters)}
     dtypes = [arrays.dtype(column.array) for column in voters]
     common = result = common_dtype(*dict.fromkeys(dtypes))
     if keep_first_dtype and voters[0] is columns[0]:
@@ -95,7 +104,10 @@ def promote(
     key_type = KeyType(voters[0].type.zone, all(column.type.bfloat16 for column in voters))
 
     given = [
-        column.array if len(column.array) else arrays.create("empty", 0, dtype=common) for column in columns
+        column.array
+        if len(column.array) and id(column) in voting
+        else arrays.create("zeros", len(column.array), dtype=common)
+        for column in columns
     ]
     cast = [_cast(arrays, array, common) for array in given]
     if not all(is_exact is True or bool(is_exact.all()) for _, is_exact in cast):

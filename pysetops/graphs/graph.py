@@ -10,7 +10,7 @@ import numpy as np
 from pysetops._adapters import INT64, PLAIN, Array, Column, DType, KeyType
 from pysetops._cpu import Adjacency, Oriented
 from pysetops._kernels import Device, Reduction
-from pysetops._keys import Resident, as_integers, common_device, import_vector
+from pysetops._keys import Resident, as_integers, common_device, import_host_column, import_vector
 from pysetops.graphs.labels import find_labels, number_nodes
 
 _NODE_LIMIT = 2**31
@@ -144,6 +144,10 @@ class Graph(Resident):
         return self._on(self._device, src, dst, weights, self._num_nodes)._with_labels(self._labels)
 
     @cached_property
+    def _label_column(self) -> Column:
+        return import_host_column(self._labels, "labels")
+
+    @cached_property
     def _oriented(self) -> Oriented:
         return self._derive(self._device.kernels.orient)
 
@@ -212,7 +216,7 @@ class Graph(Resident):
         """Return the node of one label, or the nodes of an array of them. An unknown label is a `ValueError`."""
         if self._labels is None:
             raise ValueError("this graph has no labels: its nodes are the numbers that it was built from")
-        nodes = find_labels(self._labels, labels)
+        nodes = find_labels(self._label_column, labels)
         return int(nodes) if nodes.ndim == 0 else self._device.export(self._device.arrays.receive(nodes))
 
     def neighbors(self, node: int) -> Array:

@@ -15,7 +15,7 @@ from pysetops.reference.graphs import (
     weights,
 )
 from pysetops.reference.matching import coarsen, graclus_cluster, greedy_matching, node_hash
-from pysetops.reference.numpy_style import intersect1d, isin, setdiff1d, setxor1d, union1d
+from pysetops.reference.numpy_style import intersect1d, isin, setdiff1d, setxor1d, union1d, unique
 from pysetops.reference.sets import (
     difference,
     difference_count,
@@ -92,6 +92,7 @@ __all__ = [
     "union_count",
     "union_indices",
     "union_rows",
+    "unique",
     "vdot",
     "weights",
 ]

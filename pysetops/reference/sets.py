@@ -21,10 +21,13 @@ Entry = tuple[Any, int, int]  # A key, and its positions in a and in b; -1 where
 
 
 def _is_nan(key: Any) -> bool:
-    return bool(key != key)
+    """Also for a missing value, which is None; and for a row that has either."""
+    return any(map(_is_nan, key)) if isinstance(key, tuple) else key is None or bool(key != key)
 
 
-def _rank(key: Any) -> tuple[bool, Any]:
+def _rank(key: Any) -> tuple[Any, ...]:
+    if isinstance(key, tuple):
+        return tuple(map(_rank, key))
     return (True, 0) if _is_nan(key) else (False, key)
 
 
@@ -111,13 +114,26 @@ def difference_count(a: Keys, b: Keys, *, descending: bool = False) -> int:
 def join_indices(
     a: Keys, b: Keys, *, how: str = "inner", descending: bool = False
 ) -> tuple[list[int], list[int]]:
-    """The positions of every equal pair, by key, then left, then right; -1 for a missing partner."""
+    """The positions of every equal pair, in any order of keys; -1 for a missing partner. A row is a tuple."""
+    if how == "right":
+        right, left = join_indices(b, a, how="left")
+        return left, right
     found = _positions(b)
-    no_partner = [] if how == "inner" else [-1]
-    entries = [(key, i, j) for i, key in enumerate(a) for j in found[key] or no_partner]
+
+    def partners(key: Any) -> list[int]:
+        every = list(found[key])
+        return {"inner": every, "semi": every[:1], "anti": [] if every else [-1]}.get(how, every or [-1])
+
+    entries = [(key, i, j) for i, key in enumerate(a) for j in partners(key)]
     if how == "outer":
         entries += _unpaired(b, entries)
-    return _columns(_in_order(entries, descending))[1:]
+        missing = [entry for entry in entries if _has_none(entry[0])]
+        entries = _in_order([entry for entry in entries if not _has_none(entry[0])], descending) + missing
+    return _columns(entries)[1:]
+
+
+def _has_none(key: Any) -> bool:
+    return None in key if isinstance(key, tuple) else key is None
 
 
 def sorted_set(values: Iterable[Any]) -> Keys:

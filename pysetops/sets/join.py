@@ -1,20 +1,21 @@
-"""SQL joins on sorted keys: a search, or a set operation on the distinct keys, and then every pairing of copies."""
+"""SQL joins, as the positions of the rows that match.
+
+Sorted sides are merged. Others go through a table of the smaller side, whose repeats are then grouped.
+"""
 
 from typing import Any, NamedTuple
 
 from pysetops._adapters import Array
-from pysetops._cpu import Pairs
-from pysetops._kernels import Csr, Device, OutputMode, Pairings, Rule, Runs, UnsortedError
-from pysetops._keys import import_keys
-from pysetops.sets.merging import NAMES, find_unsorted
+from pysetops._kernels import Device, Pairings, Runs, UnsortedError
+from pysetops._keys import Matcher, as_table, import_rows, import_to_match
+from pysetops.sets.merge_join import join_batches, join_sorted, pair_up
+from pysetops.sets.merging import find_unsorted
 from pysetops.sets.ragged import Ragged, import_batches
 
-_RULES = {"inner": Rule.INTERSECT, "left": Rule.LEFT, "outer": Rule.UNION}
-_BYTES_PER_PAIR = 16
-_FEW_PAIRS = 4_000_000  # which fit any device, and so need not be counted first
-# Each key of `a` is searched for if they are this few, or this many times fewer than those of `b`. More would
-# take a CPU longer than a merge, and a GPU more memory.
-_FEW_KEYS_ON_CPU, _FEW_KEYS_ON_GPU, _SEARCH_RATIO = 1000, 2**24, 16
+_KINDS = ("inner", "left", "right", "outer", "semi", "anti")
+_NAMES = ("a", "b")
+# A table of the left side leaves the pairs to be sorted, which pays once the right is this many times longer.
+_SWAP_RATIO = 3
 
 
 class Join(NamedTuple):
@@ -25,87 +26,114 @@ class Join(NamedTuple):
 
 
 def join_indices(
-    a: Array,
-    b: Array,
+    a: Any,
+    b: Any,
     *,
     how: str = "inner",
     descending: bool = False,
     assume_sorted: bool = False,
     pairs: Any = None,
 ) -> Join:
-    """Return the positions of every pair of equal keys, ordered by key, then left, then right.
+    """Return the positions of every pair of rows with equal keys, ordered by left position and then by right.
 
     Parameters
     ----------
-    a, b, descending, assume_sorted, pairs
-        As for `intersect`.
+    a, b
+        Keys in any order: numbers, times, strings or bytes. Each side is a column, a tuple of columns, a table,
+        or a 2-D array of rows; columns match by position. NaN and missing values match nothing. Two `Ragged`
+        batches, which must be sorted, are joined row by row.
     how
-        "inner"; "left", which adds each unmatched key of `a` with right position -1; or "outer", which adds
-        those of both sides.
+        "inner"; "left", which adds each unmatched row of `a` with right position -1; "right", its mirror image,
+        which goes by right position; "outer", which adds the unmatched rows of both sides and goes by key;
+        "semi", which has each matched row of `a` once, with its first match; or "anti", which has the others.
+    descending
+        An outer join goes from the largest key down, and sides that are sorted so are merged.
+    assume_sorted
+        Both sides are sorted, so that a few rows can be looked up without reading all of a long side.
+    pairs
+        As for `intersect`.
 
     Examples
     --------
-    >>> ps.join_indices([1, 1, 2], [1, 1])
-    Join(left=array([0, 0, 1, 1]), right=array([0, 1, 0, 1]))
+    >>> ps.join_indices([7, 3, 7, 9], [3, 7])
+    Join(left=array([0, 1, 2]), right=array([1, 0, 1]))
+    >>> ps.join_indices((["x", "y"], [1, 2]), (["y", "x"], [2, 2]), how="left")
+    Join(left=array([0, 1]), right=array([-1,  0]))
     """
-    if how not in _RULES:
-        raise ValueError(f'`how` must be "inner", "left" or "outer", not {how!r}')
-    is_batch = pairs is not None or isinstance(a, Ragged)
-    encoding, sides = import_batches((a, b), pairs) if is_batch else import_keys((a, b), NAMES)
-    device = encoding.device
-    try:
-        if is_batch:
-            return _join_rows(device, _RULES[how], sides[0], sides[1], descending, assume_sorted)
-        return Join(*map(device.export, _join(device, how, sides[0], sides[1], descending, assume_sorted)))
-    except UnsortedError:
-        raise find_unsorted(device, sides, descending) from None
+    if how not in _KINDS:
+        raise ValueError(f'`how` must be "inner", "left", "right", "outer", "semi" or "anti", not {how!r}')
+    own = int(how == "right")  # the side that leads
+    how = "left" if own else how
+    if pairs is not None or isinstance(a, Ragged):
+        encoding, batches = import_batches((a, b), pairs)
+        try:
+            joined = join_batches(
+                encoding.device, how, batches[own], batches[1 - own], descending, assume_sorted
+            )
+        except UnsortedError:
+            raise find_unsorted(encoding.device, batches, descending) from None
+        return Join(joined[own], joined[1 - own])
+    if type(a) is tuple or type(b) is tuple:
+        a, b = as_table(a), as_table(b)
+    if how == "outer":
+        device, joined = _join_by_key(a, b, descending)
+    else:
+        matcher = import_to_match((a, b), _NAMES, 0)
+        device, codes = matcher.device, matcher.codes
+        merged = matcher.is_exact and join_sorted(
+            device, how, codes[own], codes[1 - own], descending, assume_sorted
+        )
+        joined = merged or _join_by_table(matcher, how, own)
+    return Join(device.export(joined[own]), device.export(joined[1 - own]))
 
 
-def _join(device: Device, how: str, a: Array, b: Array, descending: bool, assume_sorted: bool) -> Any:
-    kernels, is_small = device.kernels, len(a) * len(b) <= _FEW_PAIRS
-    few = _FEW_KEYS_ON_CPU if device.gpu is None else _FEW_KEYS_ON_GPU
-    if how != "outer" and len(a) <= few + len(b) // _SEARCH_RATIO:
-        found = Runs(*kernels.equal_ranges(a, b, descending, assume_sorted))
-        return _pair_up(device, Pairings(Runs(), found, len(a), keeps_unmatched=how == "left"), is_small)[1:]
-    (a, a_starts), (b, b_starts) = _distinct(device, a), _distinct(device, b)
-    merged = kernels.combine_indices(_RULES[how], a, b, descending, assume_sorted)
-    if a_starts is None and b_starts is None:
-        return merged.left, merged.right
-    sides = Runs(a_starts, merged.left), Runs(b_starts, merged.right)
-    return _pair_up(device, Pairings(*sides, len(merged.left), keeps_unmatched=True), is_small)[1:]
+def _join_by_table(matcher: Matcher, how: str, own: int) -> tuple[Array, Array]:
+    device, kernels = matcher.device, matcher.device.kernels
+    size, other_size = len(matcher.codes[own]), len(matcher.codes[1 - own])
+    # A left row's matches are order[starts[group]:starts[group + 1]]. A group goes by the position of its first
+    # key in the side that the table was made of.
+    if other_size > _SWAP_RATIO * size + 64:
+        found, groups = matcher.find_first(1 - own)
+        starts, order = kernels.group_by(found, size)
+        if how in ("semi", "anti"):
+            first = device.arrays.xp.where(starts[1:] > starts[:-1], kernels.take(order, starts[:-1]), -1)
+            return kernels.select_found(
+                first if groups is None else kernels.take(first, groups), how == "semi"
+            )
+    else:
+        groups, repeats = matcher.find_first(own)
+        if how in ("semi", "anti") or (how == "inner" and repeats is None):
+            return kernels.select_found(groups, found=how != "anti")
+        if repeats is None:
+            return kernels.positions_up_to(size), groups
+        starts, order = kernels.group_by(repeats, other_size)
+    pairs = pair_up(device, Pairings(Runs(), Runs(starts, groups), size, how == "left"), size * other_size)
+    return pairs.left, kernels.take(order, pairs.right, fill=-1)
 
 
-def _distinct(device: Device, keys: Array, offsets: Array = None) -> tuple[Array, Array]:
-    """The first key of each run of equal ones, and where the runs start; None if no key is repeated."""
-    starts = device.kernels.run_starts(keys, offsets)
-    return (keys, None) if len(starts) > len(keys) else (device.kernels.take(keys, starts[:-1]), starts)
-
-
-def _pair_up(device: Device, pairings: Pairings, is_small: bool = False) -> Pairs:
-    if not is_small:
-        size = device.kernels.count_pairings(pairings)
-        device.require_room(size * _BYTES_PER_PAIR, f"a result of {size:,.0f} pairs")
-    return device.kernels.pairing_positions(pairings)
-
-
-def _join_rows(device: Device, rule: Rule, a: Csr, b: Csr, descending: bool, assume_sorted: bool) -> Join:
-    kernels, xp = device.kernels, device.arrays.xp
-    distinct, starts = [], []
-    for side in (a, b):
-        keys, own = _distinct(device, side.keys, side.offsets)
-        offsets = side.offsets if own is None else xp.searchsorted(own, side.offsets)
-        distinct.append(side._replace(keys=keys, offsets=offsets))
-        starts.append(own)
-    merged = kernels.combine_rows(
-        rule, OutputMode.POSITIONS, distinct[0], distinct[1], descending, assume_sorted
-    )
-    offsets, positions = merged.rows, [merged.left, merged.right]
-    if any(own is not None for own in starts):
-        pair_of, runs = kernels.segment_ids(offsets, len(merged.left)), []
-        for k, side in enumerate((a, b)):  # the merge counts a row's runs from the row's start
-            rows = pair_of if side.chosen is None else kernels.take(side.chosen, pair_of)
-            found = xp.where(positions[k] < 0, -1, positions[k] + kernels.take(distinct[k].offsets, rows))
-            runs.append(Runs(starts[k], found, kernels.take(side.offsets, rows)))
-        pairs = _pair_up(device, Pairings(runs[0], runs[1], len(pair_of), keeps_unmatched=True))
-        offsets, positions = kernels.take(pairs.offsets, offsets), [pairs.left, pairs.right]
-    return Join(*(Ragged._of(device, device.export(side), offsets, len(side)) for side in positions))
+def _join_by_key(a: Any, b: Any, descending: bool) -> tuple[Device, tuple[Array, Array]]:
+    """An outer join. Rows with missing values come last."""
+    encoding, codes = import_rows((a, b), _NAMES, 0, allow_missing=True, descending=descending)
+    device, valid = encoding.device, encoding.valid or (None, None)
+    kernels, arrays = device.kernels, device.arrays
+    are_whole = valid[0] is None and valid[1] is None
+    if are_whole and (
+        merged := join_sorted(device, "outer", codes[0], codes[1], descending, assume_sorted=False)
+    ):
+        return device, merged
+    orders, missing = [], []
+    for keys, mask in zip(codes, valid, strict=True):
+        order = kernels.sort_order(keys, descending)
+        if mask is not None:
+            order = kernels.keep_where(order, kernels.take(arrays.receive(mask), order))
+        orders.append(order)
+        missing.append(order[:0] if mask is None else arrays.receive((~mask).nonzero()[0]))
+    x, y = (kernels.take(keys, order) for keys, order in zip(codes, orders, strict=True))
+    merged = join_sorted(device, "outer", x, y, descending, assume_sorted=True)
+    if merged is None:
+        raise ValueError("an input was changed during the call")
+    left, right = (kernels.take(order, side, fill=-1) for order, side in zip(orders, merged, strict=True))
+    if len(missing[0]) or len(missing[1]):
+        left = arrays.concat([left, missing[0], missing[1] * 0 - 1])
+        right = arrays.concat([right, missing[0] * 0 - 1, missing[1]])
+    return device, (left, right)

@@ -10,6 +10,7 @@ from typing import Self
 
 from pysetops._adapters import Array
 from pysetops._kernels import Device, Rule
+from pysetops._keys import field_of_indices
 
 type Shape = tuple[int, ...]
 
@@ -61,7 +62,10 @@ def pack(device: Device, axes: Sequence[Array], shape: Shape) -> list[Array]:
     """One column of keys per level."""
     columns, levels = [], _levels(shape)
     for level in levels:
-        keys, outside = device.kernels.pack_axes(axes[level], shape[level], narrow=len(levels) == 1)
+        fields = [*map(field_of_indices, axes[level], shape[level])]
+        keys, outside = device.kernels.pack_rows(fields, narrow=len(levels) == 1)
+        if len(keys) and 0 in shape[level]:
+            outside = shape[level].index(0)
         if outside >= 0:
             axis = level.start + outside
             low, high = device.kernels.id_range(axes[axis])
@@ -92,7 +96,8 @@ class Trie:
         device = self.device
         coords = device.arrays.create("empty", (len(self.shape), len(self)))
         for level, column in zip(_levels(self.shape), self.columns, strict=True):
-            device.kernels.unpack_axes(column, self.shape[level], coords[level].reshape(-1))
+            axes = range(level.start, level.stop)
+            device.kernels.unpack_rows(column, [field_of_indices(coords[k], self.shape[k]) for k in axes])
         return coords
 
 

@@ -10,7 +10,6 @@ from collections import deque
 from decimal import Decimal
 from types import SimpleNamespace
 
-import dask.dataframe as dd
 import jax
 import numpy as np
 import pandas as pd
@@ -48,6 +47,23 @@ def test_the_columns_of_a_frame_are_not_rounded(frame):
     assert ps.isin(table, [WIDE, 7]).tolist() == [[True, False], [False, True]]
 
 
+@pytest.mark.parametrize(
+    "column",
+    [
+        pl.Series([WIDE, None, 5]),
+        pd.Series([WIDE, None, 5], dtype="Int64"),
+        pa.array([WIDE, None, 5]).dictionary_encode(null_encoding="encode"),
+        pa.RunEndEncodedArray.from_arrays([1, 2, 3], [WIDE, None, 5]),
+        pl.DataFrame({"id": [WIDE, None, 5]}),
+        [WIDE, None, 5],
+    ],
+    ids=lambda column: type(column).__name__,
+)
+def test_a_null_rounds_no_id(column):
+    assert np.ravel(ps.isin(column, [WIDE, 5, 0])).tolist() == [True, False, True]
+    assert not np.any(np.asarray(ps.isin(column, [WIDE - 1])))
+
+
 def test_a_result_with_a_zone_can_be_used_again():
     both = ps.intersect(ps.intersect(PARIS, PARIS), pl.Series(PARIS).dt.convert_time_zone("UTC"))
     assert (both.tolist(), both.tz) == (PARIS.tolist(), PARIS.dt.tz)
@@ -57,7 +73,7 @@ def test_a_result_with_a_zone_can_be_used_again():
 
 
 def test_a_dask_column_keeps_its_zone():
-    column = dd.from_pandas(PARIS, npartitions=2)
+    column = pytest.importorskip("dask.dataframe").from_pandas(PARIS, npartitions=2)
     assert ps.isin(column, PARIS).all()
     with pytest.raises(TypeError, match="zone"):
         ps.isin(column, PARIS.dt.tz_convert(None))

@@ -185,7 +185,7 @@ NULL_FORMS = {name: lambda keys, form=form: form(pa.array(keys)) for name, form 
 
 
 @each_name
-def test_a_missing_value_is_refused(name):
+def test_a_missing_value_is_refused_or_matches_nothing(name):
     for target in CALLS_ON_ARRAYS[name].arrays:
         for form, make in NULL_FORMS.items():
 
@@ -193,8 +193,14 @@ def test_a_missing_value_is_refused(name):
                 return make([*keys[:-1].tolist(), None]) if parameter == target else keys
 
             found = outcome(name, convert)
-            assert isinstance(found, ValueError), form
-            assert "missing" in str(found), form
+            if name in ("isin", "join_indices"):
+                unmatched = outcome(
+                    name, lambda p, keys, target=target: np.append(keys[:-1], -1) if p == target else keys
+                )
+                assert_same(found, unmatched, form)
+            else:
+                assert isinstance(found, ValueError), form
+                assert "missing" in str(found), form
 
 
 @each_name

@@ -45,8 +45,8 @@ def test_both_paths_agree(backend, data, dtypes):
 @pytest.mark.parametrize("dtype", KEY_DTYPES)
 def test_vectors_of_one_dtype_take_it(backend, dtype):
     keys = backend.put([0, 1], dtype)
-    assert import_keys((keys, keys), ["a", "b"])[0].columns is None
-    assert import_keys((keys, [0]), ["a", "b"])[0].columns is not None
+    assert intake.import_directly((keys, keys), columns.route_of) is not None
+    assert intake.import_directly((keys, [0]), columns.route_of) is None
 
 
 def test_a_view_keeps_its_tensor_alive():

@@ -5,6 +5,7 @@ from every_kernel import run
 from interception import before_each_kernel
 from workloads import WORKLOADS, inputs_of
 
+import pysetops as ps
 from pysetops._kernels import HOST, instruction_sets
 
 
@@ -13,6 +14,12 @@ def test_the_workloads_reach_every_kernel():
     with before_each_kernel(reached.add):
         for workload in WORKLOADS:
             workload(*inputs_of(workload, 1000))
+        names = [
+            "b",
+            "a",
+            "b",
+        ]  # the kernels on strings, which tests/keys/test_strings.py runs under the sanitizers
+        ps.Graph.from_labels(names, names).index_of("a")
     assert reached == {name for name in dir(HOST.kernels) if not name.startswith("_")}
 
 

@@ -45,6 +45,25 @@ def any_order(src, dst, a, b):
     return [ps.intersect1d(src, dst, return_indices=True), ps.union1d(b, a), ps.setxor1d(a, b), spread]
 
 
+def table_joins(src, dst):
+    """Dense keys, narrow and wide ones; with the table on either side."""
+    keys = [(src, dst[:200]), (src[:40] * 1001, dst * 1001), (src << 40, (dst << 40)[:200] + dst[:200] % 2)]
+    distinct = ps.unique(src * 1_000_003 << 20, return_inverse=True, return_counts=True)
+    joined = [ps.join_indices(x, y, how=how) for x, y in keys for how in ("left", "semi")]
+    return [
+        joined,
+        distinct,
+        ps.join_indices(src, ps.unique(dst)),
+        ps.join_indices(src[:99], dst[:99], how="outer"),
+    ]
+
+
+def rows_of_keys(cells):
+    wide = cells[0] << 40
+    found = [ps.unique(rows, return_inverse=True, axis=1) for rows in (cells[0], wide)]
+    return [found, ps.isin(cells[0], cells[1], axis=1), ps.isin(wide.T, (cells[1] << 40).T, axis=0)]
+
+
 def sorted_sets(src, dst):
     dense, other, sparse = ps.SortedSet(src), ps.SortedSet(dst), ps.SortedSet(dst * 1001)
     few = ps.SortedSet(dst[:9] + 1)  # held as an array, which a union turns into a bitmap
@@ -112,7 +131,18 @@ def matchings(src, dst, values, path):
 
 
 ON_SORTED_KEYS = [merges, searches, joins, batches]
-ON_ANY_KEYS = [any_order, sorted_sets, flat_tensors, deep_tensors, graphs, triangles, trusses, matchings]
+ON_ANY_KEYS = [
+    any_order,
+    table_joins,
+    rows_of_keys,
+    sorted_sets,
+    flat_tensors,
+    deep_tensors,
+    graphs,
+    triangles,
+    trusses,
+    matchings,
+]
 WORKLOADS = ON_SORTED_KEYS + ON_ANY_KEYS
 
 

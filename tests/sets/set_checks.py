@@ -10,7 +10,7 @@ from pysetops import reference
 KEYS = ["intersect", "union", "difference", "symmetric_difference", "merge_sorted"]
 COUNTS = ["intersect_count", "union_count", "difference_count"]
 INDICES = ["intersect_indices", "union_indices"]
-JOINS = ["inner", "left", "outer"]
+JOINS = ["inner", "left", "right", "outer", "semi", "anti"]
 OPERATIONS = KEYS + COUNTS + INDICES + JOINS
 
 

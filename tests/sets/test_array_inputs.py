@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import torch
-from set_checks import OPERATIONS, expected_all, operation, run_all
+from set_checks import COUNTS, INDICES, KEYS, OPERATIONS, expected_all, operation, run_all
 
 import pysetops as ps
 
@@ -124,7 +124,7 @@ MISSING = {
 
 
 @pytest.mark.parametrize("form", MISSING)
-@pytest.mark.parametrize("function", [ps.union, ps.isin, lambda _, values: ps.SortedSet(values)])
+@pytest.mark.parametrize("function", [ps.union, ps.union1d, lambda _, values: ps.SortedSet(values)])
 def test_missing_values_are_refused(form, function):
     with pytest.raises(ValueError, match=r"missing|masked|null|NA"):
         function([1, 2], MISSING[form])
@@ -134,7 +134,7 @@ def test_nan_in_a_plain_pandas_column_is_a_key():
     assert ps.union_count(pd.Series([1.0, np.nan]), pd.Series([1.0, np.nan])) == 3
 
 
-@pytest.mark.parametrize("name", OPERATIONS)
+@pytest.mark.parametrize("name", KEYS + COUNTS + INDICES)
 @pytest.mark.parametrize(
     "keys",
     [None, "abc", ["a", "b"], np.array([1j]), np.array([2**70], object), np.array([1], "M8[s]"), {1: 2}],
@@ -163,7 +163,7 @@ def test_keys_have_one_axis(backend, keys):
 
 def test_bad_options_are_refused():
     with pytest.raises(ValueError, match="how"):
-        ps.join_indices([1], [1], how="right")
+        ps.join_indices([1], [1], how="cross")
     with pytest.raises(TypeError):
         ps.difference([1], [1], True)
     with pytest.raises((TypeError, ValueError), match="pairs"):

@@ -25,7 +25,7 @@ def swapped(keys, position):
     return keys
 
 
-@pytest.mark.parametrize("name", OPERATIONS)
+@pytest.mark.parametrize("name", KEYS + COUNTS + INDICES)
 @given(
     rng=rngs,
     dtype=st.sampled_from([*WIDE_DTYPES, "int16", "float16"]),

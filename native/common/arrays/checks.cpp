@@ -24,6 +24,14 @@ Index first_fall(Context& context, Keys<Word> keys, const Index* offsets, Index 
       });
 }
 
+template <class Word>
+Sortedness sortedness_of(Context& context, Keys<Word> keys) {
+  Word worst = reduce(
+      context, max<Index>(keys.size - 1, 0), Word{0}, Max{},
+      PS_LAMBDA(Index i)->Word { return (keys[i] > keys[i + 1]) + (keys[i] >= keys[i + 1]); });
+  return Sortedness(int(Sortedness::Strict) - worst);
+}
+
 template <class Id>
 Extent<Id> extent_of(Context& context, const Id* src, const Id* dst, Index size) {
   return reduce(
@@ -44,7 +52,19 @@ Extent<uint64_t> ranks_of(Context& context, Keys<Word> keys) {
 
 }  // namespace
 
+Sortedness sortedness(Context& context, const Array& keys, bool descending) {
+  // A GPU reads millions of keys in the time that a glance at the first few takes.
+  constexpr Index kGlance = 64, kMinGlanced = Warp::kSize == 1 ? 1 << 10 : 1 << 23;
+  return with_word(keys, [&]<class Word>(Word) {
+    auto all = Keys<Word>::of(keys, descending);
+    bool falls =
+        all.size > kMinGlanced && sortedness_of(context, all.slice(0, kGlance)) == Sortedness::Unsorted;
+    return falls ? Sortedness::Unsorted : sortedness_of(context, all);
+  });
+}
+
 Extent<uint64_t> rank_extent(Context& context, const Array& keys) {
+  if (keys.size == 0) return {};
   return with_word(keys, [&]<class Word>(Word) { return ranks_of(context, Keys<Word>::of(keys)); });
 }
 

@@ -6,7 +6,7 @@ namespace ps {
 namespace {
 
 template <class Item, class Position>
-Array take_items(Context& context, const Array& array, const Position* positions, Index count) {
+Array take_items(Context& context, const Array& array, const Position* positions, Index count, Item fill) {
   Array result = context.allocate(array.dtype, count);
   const Item* values = array.as<Item>();
   Item* taken = result.as<Item>();
@@ -15,10 +15,43 @@ Array take_items(Context& context, const Array& array, const Position* positions
       context, result.size,
       PS_LAMBDA(Index i) {
         uint64_t at = Index{positions[i]};
-        taken[i] = item_or_zero(values, at, at < size);
+        const Item outside = fill;
+        taken[i] = PS_GPU_ELSE(at < size ? values[at] : outside, *choose(at < size, values + at, &outside));
       },
       /*cost=*/2);
   return result;
+}
+
+template <class Word>
+Array take_rows(Context& context, const Array& array, const Index* positions, Index count, Index width) {
+  Array result = context.allocate(array.dtype, count * width);
+  const Word* values = array.as<Word>();
+  Word* taken = result.as<Word>();
+  uint64_t rows = array.size / width;
+  // Neighbouring threads of a GPU copy neighbouring items; a CPU thread copies a whole row, and spares a
+  // division.
+  Index each = Warp::kSize == 1 ? width : 1;
+  for_each(
+      context, count * width / each,
+      PS_LAMBDA(Index k) {
+        Index i = Warp::kSize == 1 ? k : k / width, first = Warp::kSize == 1 ? 0 : k - i * width;
+        uint64_t row = positions[i];
+        for (Index j = first; j < first + each; ++j)
+          taken[i * width + j] = row < rows ? values[row * width + j] : 0;
+      },
+      /*cost=*/2 * each);
+  return result;
+}
+
+// On a CPU it stores elsewhere if not `wanted`, since a branch would often be mispredicted.
+PS_SHARED void store_if(bool wanted, Index* to, Index value) {
+  [[maybe_unused]] Index spare;
+  PS_GPU_ELSE(if (wanted)* to = value, *const_cast<Index*>(choose<Index>(wanted, to, &spare)) = value);
+}
+
+template <class Position>
+Array count_up(Context& context, Index size) {
+  return tabulate<Position>(context, size, PS_LAMBDA(Index i) { return i; });
 }
 
 template <class Item>
@@ -51,12 +84,52 @@ Array keep_where(Context& context, const Array& values, const Array& mask, bool 
       values, [&]<class Word>(Word) { return keep_items<Word>(context, values, mask.as<bool>(), wanted); });
 }
 
-Array take(Context& context, const Array& values, const Array& positions) {
-  return with_item(values, [&]<class Item>(Item) {
+Array take(Context& context, const Array& values, const Array& positions, Index fill, Index width) {
+  require(width > 0, "a row needs a column");
+  if (width > 1) {
+    return with_word(values, [&]<class Word>(Word) {
+      return take_rows<Word>(context, values, positions.as<Index>(), positions.size, width);
+    });
+  }
+  return with_item(values, [&]<class Item>(Item outside) {
+    if constexpr (std::is_integral_v<Item>) outside = fill;
     return positions.dtype.bytes == 4
-               ? take_items<Item>(context, values, positions.as<int32_t>(), positions.size)
-               : take_items<Item>(context, values, positions.as<Index>(), positions.size);
+               ? take_items(context, values, positions.as<int32_t>(), positions.size, outside)
+               : take_items(context, values, positions.as<Index>(), positions.size, outside);
   });
+}
+
+Array scatter(Context& context, const Array& position_array, Index size, const Array& value_array) {
+  require(!value_array.present || value_array.size == position_array.size, "each position needs a value");
+  Buffer<Index> result = tabulate<Index>(context, size, PS_LAMBDA(Index) { return -1; });
+  const Index *positions = position_array.as<Index>(), *values = value_array.as<Index>();
+  Index* items = result.get();
+  for_each(
+      context, position_array.size,
+      PS_LAMBDA(Index k) {
+        uint64_t at = positions[k];
+        if (at < uint64_t(size)) atomic_store(items + at, values ? values[k] : k);
+      },
+      /*cost=*/2);
+  return result;
+}
+
+std::tuple<Array, Array> select_found(Context& context, const Array& array, bool found) {
+  const Index* positions = array.as<Index>();
+  ExclusiveScan slots(
+      context, array.size, PS_LAMBDA(Index i)->Index { return (positions[i] >= 0) == found; });
+  Buffer<Index> own_buffer = context.make<Index>(slots.total),
+                other_buffer = context.make<Index>(slots.total);
+  Index *own = own_buffer.get(), *other = other_buffer.get();
+  slots.each(PS_LAMBDA(Index i, Index slot, Index kept) {
+    store_if(kept, own + slot, i);
+    store_if(kept, other + slot, positions[i]);
+  });
+  return {own_buffer, other_buffer};
+}
+
+Array positions_up_to(Context& context, Index size, bool narrow) {
+  return narrow && size <= kMax<int32_t> ? count_up<int32_t>(context, size) : count_up<Index>(context, size);
 }
 
 Array segment_ids(Context& context, const Array& offset_array, Index total) {

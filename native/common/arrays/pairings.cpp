@@ -16,11 +16,12 @@ struct Runs {
   PS_SHARED Index size(Index block) const {
     Index run = runs ? runs[block] : block;
     if (!starts) return keeps_unmatched | (run >= 0);
-    return run < 0 ? keeps_unmatched : starts[run + 1] - starts[run];
+    return max<Index>(run < 0 ? 0 : starts[run + 1] - starts[run], keeps_unmatched);
   }
   PS_SHARED Index first(Index block) const {
     Index run = runs ? runs[block] : block;
-    return run < 0 ? -1 : (starts ? starts[run] : run) - (origins ? origins[block] : 0);
+    bool is_empty = run < 0 || (starts && keeps_unmatched && starts[run + 1] == starts[run]);
+    return is_empty ? -1 : (starts ? starts[run] : run) - (origins ? origins[block] : 0);
   }
 };
 

@@ -16,7 +16,7 @@ using RunArrays = std::tuple<Array, Array, Array>;
 struct Pairings {
   RunArrays left, right;
   Index blocks;
-  // Run -1 is the position -1 once, as in an outer join; or else it leaves its block empty.
+  // Run -1, or an empty one, is the position -1 once, as in an outer join; or else it leaves its block empty.
   bool keeps_unmatched;
 };
 

@@ -1,40 +1,14 @@
 // Sorting keys into runs of equal ones, finding the runs, and reducing a value over each.
-#include "backend.hpp"
-#include "common/arrays/arrays.hpp"
-#include "common/keys.hpp"
+#include "common/arrays/sorted_ranks.hpp"
 
 namespace ps {
 namespace {
 
-template <class Key, class Word>
-Array sort_within(Context& context, const Array& array, Extent<uint64_t> ranks, bool wants_order) {
-  auto keys = Keys<Word>::of(array);
-  // Clamped, since the caller's keys may have changed since their ranks were found.
-  Buffer<Key> sorted = tabulate<Key>(
-      context, keys.size, PS_LAMBDA(Index i) {
-        return clamp<uint64_t>(keys.order.rank(keys.bits[i]), ranks.low, ranks.high) - ranks.low;
-      });
-  Array order =
-      wants_order ? Array(tabulate<Index>(context, keys.size, PS_LAMBDA(Index i) { return i; })) : Array{};
-  radix_sort(context, sorted, order, 0, bit_width(ranks.high - ranks.low));
-  if (wants_order) return order;
-  Array result = context.allocate(array.dtype, keys.size);
-  Word* items = result.as<Word>();
-  const Key* above_low = sorted.get();
-  for_each(
-      context, keys.size,
-      PS_LAMBDA(Index i) { items[i] = keys.order.decode(Word(above_low[i] + ranks.low) ^ kMin<Word>); });
-  return result;
-}
-
-// Up to this many keys, a GPU counts the smaller ones for each in less time than a radix sort takes to start.
-constexpr Index kFewKeys = Warp::kSize == 1 ? 16 : 4096;
-
 template <class Word>
-Array sort_by_counting(Context& context, const Array& array, bool wants_order) {
-  auto keys = Keys<Word>::of(array);
-  Array result = context.allocate(wants_order ? kDType<Index> : array.dtype, keys.size);
-  void* items = result.data;
+Array order_by_counting(Context& context, Keys<Word> keys) {
+  // Zeroed, since keys that another thread changes meanwhile could leave a slot out.
+  Buffer<Index> result = Warp::kSize == 1 ? zeros<Index>(context, keys.size) : context.make<Index>(keys.size);
+  Index* order = result.get();
   for_each_warp(
       context, keys.size,
       PS_LAMBDA(Index i, Warp warp) {
@@ -43,23 +17,22 @@ Array sort_by_counting(Context& context, const Array& array, bool wants_order) {
         for (int j = warp.lane; j < keys.size; j += Warp::kSize)
           position += j != i && (j < i ? keys[j] <= key : keys[j] < key);
         position = warp.reduce(position, Sum{});
-        if (warp.lane == 0 && wants_order) static_cast<Index*>(items)[position] = i;
-        if (warp.lane == 0 && !wants_order) static_cast<Word*>(items)[position] = keys.bits[i];
+        if (warp.lane == 0) order[position] = i;
       },
-      kFewKeys);
+      kCountedKeys);
   return result;
 }
 
-// Only the bits in which the keys differ are sorted, and in 32-bit words if they fit.
-template <class Word>
-Array sort_by_rank(Context& context, const Array& array, bool wants_order) {
-  if (array.size <= grain_or(kFewKeys)) return sort_by_counting<Word>(context, array, wants_order);
-  Extent<uint64_t> ranks = rank_extent(context, array);
-  if constexpr (sizeof(Word) == 8) {
-    if ((ranks.high - ranks.low) >> 32)
-      return sort_within<uint64_t, Word>(context, array, ranks, wants_order);
-  }
-  return sort_within<uint32_t, Word>(context, array, ranks, wants_order);
+template <class Key>
+std::tuple<Array, Array> group_ids(Context& context, const Index* ids, Index size, Index groups) {
+  Array order = select<Index>(
+      context, size, kDType<Index>, PS_LAMBDA(Index i) { return uint64_t(ids[i]) < uint64_t(groups); },
+      PS_LAMBDA(Index i) { return i; });
+  const Index* kept = order.as<Index>();
+  Buffer<Key> keys = tabulate<Key>(context, order.size, PS_LAMBDA(Index k) { return ids[kept[k]]; });
+  radix_sort(context, keys, order, 0, bit_width(groups));
+  const Key* sorted = keys.get();
+  return {row_starts(context, keys.size, groups, PS_LAMBDA(Index k) { return Index(sorted[k]); }), order};
 }
 
 template <class Word>
@@ -151,14 +124,23 @@ Array reduce_as(Context& context, const Array& values, const Array& starts, Redu
 
 }  // namespace
 
-Array sort_order(Context& context, const Array& keys) {
-  return with_word(keys, [&]<class Word>(Word) { return sort_by_rank<Word>(context, keys, true); });
+Array sort_order(Context& context, const Array& keys, bool descending) {
+  if (keys.size <= grain_or(kCountedKeys)) {
+    return with_word(
+        keys, [&]<class Word>(Word) { return order_by_counting(context, Keys<Word>::of(keys, descending)); });
+  }
+  Extent<uint64_t> ranks = rank_extent(context, keys);
+  return with_offset_type(keys, ranks, [&]<class Key, class Word>(Key, Word) {
+    Buffer<Key> offsets = rank_offsets<Key>(context, Keys<Word>::of(keys), {}, ranks, descending);
+    Array order = positions_up_to(context, keys.size, /*narrow=*/false);
+    radix_sort(context, offsets, order, 0, bit_width(ranks.high - ranks.low));
+    return order;
+  });
 }
 
-Array radix_sort_keys(Context& context, const Array& keys) {
-  // A float's rank tells neither the sign of a zero nor the bits of a NaN.
-  if (keys.dtype.kind == Kind::Float) return take(context, keys, sort_order(context, keys));
-  return with_word(keys, [&]<class Word>(Word) { return sort_by_rank<Word>(context, keys, false); });
+std::tuple<Array, Array> group_by(Context& context, const Array& ids, Index groups) {
+  return groups <= kMax<int32_t> ? group_ids<uint32_t>(context, ids.as<Index>(), ids.size, groups)
+                                 : group_ids<uint64_t>(context, ids.as<Index>(), ids.size, groups);
 }
 
 Array run_starts(Context& context, const Array& keys, const Array& offsets) {

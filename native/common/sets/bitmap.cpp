@@ -31,15 +31,13 @@ struct Bits {
 };
 
 template <class Word>
-Array mark_keys(Context& context, Keys<Word> keys, uint64_t first_word, Index size) {
-  Buffer<uint64_t> bitmap = zeros<uint64_t>(context, size);
-  uint64_t* words = bitmap.get();
+void mark_keys(Context& context, Keys<Word> keys, uint64_t first_word, uint64_t* words, Index size) {
   if (Warp::kSize == 1 && keys.size < grain_or(kFewKeys)) {
     for (Index i = 0; i < keys.size; ++i) {
       uint64_t rank = keys.order.rank(keys.bits[i]), word = rank / 64 - first_word;
       if (word < uint64_t(size)) words[word] |= uint64_t{1} << rank % 64;
     }
-    return bitmap;
+    return;
   }
   // Neighbouring keys that share a word share one atomic.
   for_each_run(
@@ -55,7 +53,42 @@ Array mark_keys(Context& context, Keys<Word> keys, uint64_t first_word, Index si
           bits |= uint64_t{1} << rank % 64;
         }
       });
-  return bitmap;
+}
+
+Bitmap mark_all(Context& context, const Array& keys, const Array& more, Index first_word, Index size) {
+  Buffer<uint64_t> bitmap = zeros<uint64_t>(context, size);
+  for (const Array* part : {&keys, &more}) {
+    if (!part->present) continue;
+    with_word(*part, [&]<class Word>(Word) {
+      mark_keys(context, Keys<Word>::of(*part), first_word, bitmap.get(), size);
+    });
+  }
+  return {bitmap, first_word};
+}
+
+// A word beside the count of the keys before it, so that one read gives a key's rank.
+struct alignas(16) CountedWord {
+  uint64_t word;
+  Index before;
+};
+
+template <class Word>
+Array rank_among(Context& context, Keys<Word> keys, Bits bits, const CountedWord* counted) {
+  return tabulate<Index>(
+      context, keys.size, PS_LAMBDA(Index i) {
+        uint64_t rank = keys.order.rank(keys.bits[i]);
+        CountedWord at = counted[min(rank / 64 - bits.first_word, bits.size - 1)];
+        // The bounds matter only for a key that another thread has changed.
+        return max<Index>(at.before + popcount(at.word << (63 - rank % 64)) - 1, 0);
+      });
+}
+
+Buffer<CountedWord> count_words(Context& context, Bits bits) {
+  Buffer<CountedWord> result = context.make<CountedWord>(bits.size);
+  CountedWord* counted = result.get();
+  ExclusiveScan sums(context, bits.size, PS_LAMBDA(Index k)->Index { return popcount(bits.words[k]); });
+  sums.each(PS_LAMBDA(Index k, Index before, Index) { counted[k] = {bits.words[k], before}; });
+  return result;
 }
 
 template <class Word>
@@ -84,17 +117,29 @@ Array filter_keys(Context& context, const Array& array, Bits bits, bool present)
 }  // namespace
 
 Bitmap bitmap_of(Context& context, const Array& keys, Index first_word, Index words) {
-  return with_word(keys, [&]<class Word>(Word) {
-    return Bitmap{mark_keys(context, Keys<Word>::of(keys), first_word, words), first_word};
-  });
+  return mark_all(context, keys, {}, first_word, words);
+}
+
+bool are_dense(DType dtype, Index size, Extent<uint64_t> ranks) {
+  bool is_integer = dtype.kind == Kind::Int || dtype.kind == Kind::UInt;
+  return is_integer && ranks.high / 64 - ranks.low / 64 < uint64_t(size);
+}
+
+Bitmap bitmap_over(Context& context, const Array& keys, const Array& more, Extent<uint64_t> ranks) {
+  return mark_all(context, keys, more, ranks.low / 64, ranks.high / 64 - ranks.low / 64 + 1);
 }
 
 Bitmap dense_bitmap(Context& context, const Array& keys) {
-  bool is_integer = keys.dtype.kind == Kind::Int || keys.dtype.kind == Kind::UInt;
-  if (!is_integer || keys.size < grain_or(kMinKeys)) return {};
+  if (keys.size < grain_or(kMinKeys) || !are_dense(keys.dtype, keys.size, {0, 0})) return {};
   Extent<uint64_t> ranks = rank_extent(context, keys);
-  Index first_word = ranks.low / 64, words = ranks.high / 64 - first_word + 1;
-  return words <= keys.size ? bitmap_of(context, keys, first_word, words) : Bitmap{};
+  return are_dense(keys.dtype, keys.size, ranks) ? bitmap_over(context, keys, {}, ranks) : Bitmap{};
+}
+
+Array bitmap_ranks(Context& context, const Bitmap& bitmap, const Array& keys) {
+  Bits bits = Bits::of(bitmap);
+  Buffer<CountedWord> counted = count_words(context, bits);
+  return with_word(
+      keys, [&]<class Word>(Word) { return rank_among(context, Keys<Word>::of(keys), bits, counted.get()); });
 }
 
 Index bitmap_size(Context& context, const Bitmap& bitmap) {

@@ -1,9 +1,8 @@
 // Membership among keys in no order: by a scan where they are few, by a flag per value where their range is
 // narrow, else by a hash table.
-#include <random>
-
 #include "backend.hpp"
 #include "common/arrays/arrays.hpp"
+#include "common/hash.hpp"
 #include "common/sets/sets.hpp"
 
 namespace ps {
@@ -11,15 +10,12 @@ namespace {
 
 // Open addressing, at most half full. A slot holds a code, or `vacant`, which is known to be a member.
 template <class Word>
-struct HashTable {
+struct HashSet {
   Word* slots;
   Word vacant;
   uint64_t mask, salt;
 
-  PS_SHARED uint64_t home(Word code) const {
-    uint64_t x = (uint64_t(code) ^ salt) * 0x9e3779b97f4a7c15;
-    return (x ^ x >> 32) * 0xd6e8feb86659fd93 >> 20 & mask;
-  }
+  PS_SHARED uint64_t home(Word code) const { return mix_high(uint64_t(code) ^ salt) >> 20 & mask; }
   PS_SHARED void insert(Word code) const {
     for (uint64_t at = home(code); code != vacant; at = (at + 1) & mask) {
       Word seen = atomic_load(slots + at);
@@ -56,11 +52,9 @@ Array scan(Context& context, Keys<Word> keys, Keys<Word> members) {
 
 template <class Word>
 Array look_up_in_table(Context& context, Keys<Word> keys, Keys<Word> members, Word some_member) {
-  // Results do not depend on the salt; it keeps any one input from always colliding.
-  static const uint64_t salt = std::random_device{}();
   Index size = std::bit_ceil(uint64_t(2 * members.size));
   Buffer<Word> slots = tabulate<Word>(context, size, PS_LAMBDA(Index) { return some_member; });
-  HashTable<Word> table{slots.get(), some_member, uint64_t(size - 1), salt};
+  HashSet<Word> table{slots.get(), some_member, uint64_t(size - 1), hash_salt()};
   for_each(
       context, members.size, PS_LAMBDA(Index i) {
         prefetch(table.slots + table.home(members[min(i + kLookAhead, members.size - 1)]));

@@ -124,12 +124,27 @@ Array locate(Context&, const Array& keys, const Array& sorted);
 Array contains(Context&, const Array& keys, const Array& members);
 // The distinct keys, of `more` too if that is present, ascending. All missing keys count as one.
 Array unique(Context&, const Array& keys, const Array& more);
+// The distinct keys, ascending; with `with_inverse`, each key's position among them; and with `with_runs`,
+// the first position of each distinct key, and the running sums of their copies, from 0.
+using Ranked = std::tuple<Array, Array, Array, Array>;
+Ranked rank_keys(Context&, const Array& keys, bool with_inverse, bool with_runs);
+// The first position in `among` of each of `keys`, or -1; and that of each key of `among` itself, which may
+// be absent if it has no repeats. Neither needs any order. A key whose bool mask is false equals no other.
+using Found = std::tuple<Array, Array>;
+Found find_first(Context&, const Array& keys, const Array& among, const Array& valid,
+                 const Array& among_valid);
 
 // Integer keys as (words, first word). Bit i is the key whose rank is 64 * first word + i.
 using Bitmap = std::tuple<Array, Index>;
 Bitmap bitmap_of(Context&, const Array& keys, Index first_word, Index words);
 // For keys in any order; its words are absent unless the keys are many, and dense.
 Bitmap dense_bitmap(Context&, const Array& keys);
+// Whether a bitmap of this many keys would have at most one word for each.
+bool are_dense(DType, Index size, Extent<uint64_t> ranks);
+// The bitmap of `keys`, and of `more` if that is present, whose ranks have the given extent.
+Bitmap bitmap_over(Context&, const Array& keys, const Array& more, Extent<uint64_t> ranks);
+// For each key, how many of the bitmap are less.
+Array bitmap_ranks(Context&, const Bitmap&, const Array& keys);
 Index bitmap_size(Context&, const Bitmap&);
 Array bitmap_keys(Context&, const Bitmap&, DType);
 Array bitmap_filter(Context&, const Array& keys, const Bitmap&, bool present);

@@ -10,14 +10,6 @@ namespace ps {
 
 inline constexpr int kMaxAxes = 64;
 
-// Packs int64 coordinates into one key each, the first axis highest: int32 if `narrow` and they fit. Also
-// returns the first of these axes that has a coordinate outside its length, or -1.
-std::tuple<Array, Index> pack_axes(Context&, const std::vector<Array>& axes,
-                                   const std::vector<Index>& lengths, bool narrow);
-
-// Undoes pack_axes, into the int64 `coordinates`, which has one row per axis.
-void unpack_axes(Context&, const Array& keys, const std::vector<Index>& lengths, const Array& coordinates);
-
 // For a shape of one level: the keys of cells that are numbered in row-major order.
 Array keys_of_cells(Context&, const Array& cells, const std::vector<Index>& lengths);
 // Writes each value at its key's cell of `dense`, which has all cells in that order.
