@@ -1,7 +1,7 @@
 """The ``pysetops`` command. The readers, which are slow to load, wait until the arguments are good."""
 
 import os
-import re
+import shlex
 import signal
 import sys
 from collections.abc import Iterator, Sequence
@@ -36,11 +36,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse(argv)
     try:
         # Python's own handler would wait for a kernel to return. Only a file half written needs it.
-        with _on_interrupt(signal.SIG_DFL):
+        with _handling(signal.SIGINT, signal.SIG_DFL):
             from pysetops.cli._commands import run
 
             outcome = run(arguments)
-        outcome.deliver(as_json=arguments.json)
+        with _handling(signal.SIGTERM, lambda number, _: sys.exit(128 + number)):
+            outcome.deliver(as_json=arguments.json)
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except BrokenPipeError:  # the reader, such as `head`, has all it wants
@@ -53,26 +54,29 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 @contextmanager
-def _on_interrupt(handler: Any) -> Iterator[None]:
-    previous = signal.getsignal(signal.SIGINT)
-    if previous is not signal.SIG_IGN:  # as it is for a background job
-        signal.signal(signal.SIGINT, handler)
+def _handling(number: signal.Signals, handler: Any) -> Iterator[None]:
+    previous = signal.getsignal(number)
+    if previous is not signal.SIG_IGN:  # as Ctrl-C is for a background job
+        signal.signal(number, handler)
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, previous)
+        signal.signal(number, previous)
 
 
 def _one_line(error: Exception) -> str:
+    from pysetops.io import FileError
+
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
-    message = f"out of memory. {error}" if isinstance(error, MemoryError) else str(error)
-    return re.sub(r"(?<=pass |` or |, or )`(\w+)(?:=([^`]*))?`", _as_flag, " ".join(message.splitlines()))
+    message = error.describe(_as_flag) if isinstance(error, FileError) else str(error)
+    return " ".join((f"out of memory. {message}" if isinstance(error, MemoryError) else message).splitlines())
 
 
-def _as_flag(option: re.Match[str]) -> str:
-    """The readers' messages name keyword arguments: `header=False` is --no-header here."""
-    name, value = option[1].replace("_", "-"), option[2]
-    if value == "False":
-        return f"--no-{name.removeprefix('has-')}"
-    return f"--{name}" if value in (None, "True") else f"--{name} {re.sub('[() ]', '', value)}"
+def _as_flag(name: str, value: Any) -> str:
+    """A reader's keyword argument as it is typed here: `header=False` is --no-header."""
+    flag = name.removeprefix("has_").replace("_", "-")
+    if value is None or isinstance(value, bool):
+        return f"--no-{flag}" if value is False else f"--{flag}"
+    text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+    return f"--{flag} {shlex.quote(text.replace('\n', r'\n'))}"

@@ -10,20 +10,12 @@ from typing import Any
 import numpy as np
 
 import pysetops as ps
-from pysetops import _backends
+from pysetops import _backends, io
 from pysetops._arrays import to_device, to_numpy
-from pysetops._threads import map_in_threads
 from pysetops.cli._device import plain_choice, run_on_device
 from pysetops.cli._outcome import Outcome
-from pysetops.io._arrow import compute, to_arrow
-from pysetops.io._cells import is_text
-from pysetops.io._graphs import read_edges, write_edges
-from pysetops.io._ids import encode
-from pysetops.io._keys import read_key_files, write_key_column
-from pysetops.io._options import Options
-from pysetops.io._streams import STANDARD_STREAM, naming, show_progress
-from pysetops.io._tensors import read_factors
-from pysetops.io._writing import write_table_file
+
+_ON_DISTINCT_KEYS = {"intersect": ps.intersect1d, "union": ps.union1d, "difference": ps.setdiff1d}
 
 
 def run(arguments: Namespace) -> Outcome:
@@ -38,18 +30,16 @@ def run(arguments: Namespace) -> Outcome:
         "generate": _generate,
         "info": _info,
     }
-    outcome, shown = Outcome(), show_progress.set(sys.stderr.isatty())
-    try:
-        commands.get(arguments.command, _set_operation)(arguments, outcome)
-    finally:
-        show_progress.reset(shown)
-    if getattr(arguments, "output", None) == STANDARD_STREAM:
+    outcome = Outcome()
+    commands.get(arguments.command, _set_operation)(arguments, outcome)
+    if (output := getattr(arguments, "output", None)) and io.descriptor_of(output) == 1:
         outcome.summary = None
     return outcome
 
 
-def _options(arguments: Namespace) -> Options:
-    return Options(**{option.name: getattr(arguments, option.name) for option in fields(Options)})
+def _options(arguments: Namespace) -> io.Options:
+    given = {option.name for option in fields(io.Options)} & vars(arguments).keys()
+    return io.Options(**{name: getattr(arguments, name) for name in given}, progress=sys.stderr.isatty())
 
 
 def _on_graph(
@@ -57,10 +47,14 @@ def _on_graph(
 ) -> None:
     """`command` also gets the graph, and the number that its file gives to node 0."""
     with outcome.phase("read"):
-        edges = read_edges(arguments.graph, _options(arguments), arguments.format, weighted=weighted)
+        edges = io.read_edges(arguments.graph, _options(arguments), weighted=weighted)
+    if weighted and (spare := edges.spare_columns):
+        doubt = f"cannot tell whether the column {spare[2]!r} holds the weights"
+        with io.naming(arguments.graph):
+            raise io.FileError(doubt, None, ("columns", spare), ("columns", spare[:2]))
 
     def work(device: str) -> None:
-        with outcome.phase("build"), naming(arguments.graph):
+        with outcome.phase("build"), io.naming(arguments.graph):
             graph = edges.to_graph(device)
         outcome.facts |= {"nodes": graph.num_nodes, "edges": graph.num_edges, "device": device}
         command(arguments, outcome, graph, edges.first_number)
@@ -79,16 +73,14 @@ def _triangles(arguments: Namespace, outcome: Outcome, graph: "ps.Graph", first_
     outcome.facts["triangles"], outcome.summary = total, str(total)
     if counts is not None:
         table = {"node": _labels(graph, first_number, np.arange(graph.num_nodes)), "triangles": counts}
-        outcome.write = partial(write_table_file, table, arguments.output)
+        outcome.write = partial(io.write_table, table, arguments.output)
 
 
 def _triangles_on_cluster(arguments: Namespace, outcome: Outcome) -> None:
     from pysetops.distributed._files import count_file
 
-    with outcome.phase("count"), naming(arguments.graph):
-        outcome.facts |= count_file(
-            arguments.scheduler, arguments.graph, _options(arguments), arguments.format
-        )
+    with outcome.phase("count"):
+        outcome.facts |= count_file(arguments.scheduler, arguments.graph, _options(arguments))
     outcome.facts["device"], outcome.summary = "cpu", str(outcome.facts["triangles"])
 
 
@@ -111,42 +103,36 @@ def _match(arguments: Namespace, outcome: Outcome, graph: "ps.Graph", first_numb
             "unweighted" if graph.weights is None else f"weight {weight}"
         )
     if arguments.output or not arguments.json:
-        outcome.write = partial(write_table_file, table, arguments.output or STANDARD_STREAM, header=False)
+        outcome.write = partial(io.write_table, table, arguments.output or "-", header=False)
 
 
 def _set_operation(arguments: Namespace, outcome: Outcome) -> None:
-    device = plain_choice(arguments.device)
+    device, options = plain_choice(arguments.device), _options(arguments)
     with outcome.phase("read"):
-        files = read_key_files([arguments.first, *arguments.others], _options(arguments))
+        files = io.read_key_files([(path, options) for path in [arguments.first, *arguments.others]])
     with outcome.phase(arguments.command):
-        keys = _combine(arguments.command, files, device)
+        operation = (
+            getattr(ps, arguments.command) if arguments.repeats else _ON_DISTINCT_KEYS[arguments.command]
+        )
+        sides = (to_device(np.sort(keys) if arguments.repeats else keys, device) for keys in files.keys)
+        keys = files.decode(to_numpy(reduce(operation, sides)))
     outcome.facts |= {"count": len(keys), "device": device}
     outcome.summary = str(len(keys)) if arguments.count else None
     if arguments.output or not (arguments.count or arguments.json):
-        outcome.write = partial(write_key_column, keys, arguments.output or STANDARD_STREAM)
+        outcome.write = partial(io.write_table, {"key": keys}, arguments.output or "-", header=False)
     elif not arguments.count:
-        are_times = not is_text(keys) and keys.dtype.kind in "mM"
-        outcome.facts["keys"] = to_arrow(keys.astype(str) if are_times else keys).to_pylist()
-
-
-def _combine(operation: str, files: list[Any], device: str) -> Any:
-    if is_text(files[0]):  # integers stand in for names, so that only the result's names need sorting
-        codes, names = encode(files)
-        names = names.take(to_arrow(_combine(operation, codes, device)))
-        return names.take(compute().sort_indices(names))
-    dtype = max(files, key=len).dtype  # an empty file has no say in the result's
-    files = [keys if len(keys) else np.empty(0, dtype) for keys in files]
-    ordered = (to_device(keys, device) for keys in map_in_threads(np.sort, files))
-    return to_numpy(reduce(getattr(ps, operation), ordered))
+        are_times = files.names is None and keys.dtype.kind in "mM"
+        outcome.facts["keys"] = (keys.astype(str) if are_times else keys).tolist()
 
 
 def _multiply(arguments: Namespace, outcome: Outcome) -> None:
     device = plain_choice(arguments.device)
-    paths = [arguments.first, *arguments.others]
     with outcome.phase("read"):
-        a, b = read_factors(paths, arguments.shape, arguments.has_values, arguments.skip_rows, device)
+        a, b = io.read_tensors([arguments.first, *arguments.others], _options(arguments), device)
     with outcome.phase("multiply"):
         product = ps.multiply(a, b)
+        if product.dtype.kind in "iu":
+            io.require_no_overflow(product.values, ps.multiply(a * 1.0, b * 1.0).values)
     outcome.facts |= {"shape": list(product.shape), "nnz": product.nnz, "device": device}
     outcome.write = partial(ps.write_tensor, product, arguments.output)
 
@@ -161,7 +147,7 @@ def _generate(arguments: Namespace, outcome: Outcome) -> None:
         nodes = 2**size if arguments.kind == "rmat" else size**2 if arguments.kind == "mesh" else size
         graph = ps.Graph(src, dst, num_nodes=nodes)
     outcome.facts |= {"nodes": graph.num_nodes, "edges": graph.num_edges, "device": device}
-    outcome.write = partial(write_edges, graph, arguments.output, keep_isolated=False)
+    outcome.write = partial(io.write_edges, graph, arguments.output, keep_isolated=False)
 
 
 def _info(arguments: Namespace, outcome: Outcome) -> None:

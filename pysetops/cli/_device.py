@@ -3,11 +3,12 @@
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pysetops import _backends
-from pysetops._places import Array
 
 # A CPU needs as long for this many edges of a mesh as it takes to load the library and start CUDA. Memory bounds
 # that, so it differs little between 2 threads and 16.
@@ -16,12 +17,12 @@ _COST_WITH_HUBS = 3  # of an edge, against one of a mesh
 _SAMPLE, _HUB_COPIES = 2**14, 4
 
 
-def _has_hubs(ends: Array) -> bool:
+def _has_hubs(ends: NDArray[Any]) -> bool:
     sample = ends[np.random.default_rng(0).integers(len(ends), size=_SAMPLE)]
     return bool(np.unique(sample, return_counts=True)[1].max() >= _HUB_COPIES)
 
 
-def gpu_pays(src: Array, dst: Array) -> bool:
+def gpu_pays(src: NDArray[Any], dst: NDArray[Any]) -> bool:
     """Whether the GPU would finish first on these edges, its start included."""
     with suppress(RuntimeError):  # if no library is installed
         least = _GPU_EDGES[_backends.gpu_library()]
@@ -32,7 +33,7 @@ def gpu_pays(src: Array, dst: Array) -> bool:
     return False
 
 
-def run_on_device(asked: str, src: Array, dst: Array, work: Callable[[str], None]) -> None:
+def run_on_device(asked: str, src: NDArray[Any], dst: NDArray[Any], work: Callable[[str], None]) -> None:
     """Whoever did not ask for the GPU gets an answer even if it is full or busy."""
     if asked == "auto" and gpu_pays(src, dst):
         try:

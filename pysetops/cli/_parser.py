@@ -12,8 +12,19 @@ _SET_COMMANDS = {
     "difference": "the keys of the first file that are not in the others",
 }
 _DEVICES = ("auto", "cpu", "cuda")
-_GRAPH_FORMATS = ("edges", "mtx", "metis", "parquet", "npy", "npz")
+_GRAPH_FORMATS = "edges mtx metis dimacs sif graphml gml gexf pajek adjlist parquet npy npz"
+_YES_OR_NO = argparse.BooleanOptionalAction
 _TO_FILE = "its extension gives the format"
+
+
+class _StoreOnce(argparse.Action):
+    """argparse's own action keeps the last of two values, and says nothing."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
+        if self.dest in (given := vars(namespace).setdefault("given", set())):
+            raise argparse.ArgumentError(self, "may be given only once")
+        given.add(self.dest)
+        setattr(namespace, self.dest, values)
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -51,6 +62,7 @@ def _add_command(commands: Any, name: str, summary: str, example: str) -> argpar
         epilog=f"example:\n  pysetops {name} {example}".rstrip(),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+    command.register("action", None, _StoreOnce)
     command.add_argument("--json", action="store_true", help="print one JSON object")
     if name != "info":
         auto = "auto takes the GPU only where it repays its start-up"
@@ -89,6 +101,8 @@ def _add_set_commands(commands: Any) -> None:
             "-o", "--output", type=_output, metavar="OUT", help=f"write the keys here; {_TO_FILE}"
         )
         command.add_argument("--count", action="store_true", help="print the number of keys instead")
+        repeats = "count each key as often as it occurs, as comm does"
+        command.add_argument("--repeats", action="store_true", help=repeats)
         column = "the column of keys, by name or by position from 0"
         _add_table_options(command).add_argument(
             "--column", dest="columns", type=_column, metavar="C", help=column
@@ -105,6 +119,7 @@ def _add_multiply(commands: Any) -> None:
         "-o", "--output", type=_output, metavar="OUT", required=True, help="the product, as .tns or .mtx"
     )
     group = _add_reading_options(command)
+    group.add_argument("--index-base", type=int, choices=(0, 1), help="what FROSTT coordinates count from")
     group.add_argument("--shape", type=_counts, metavar="N,N,...", help="the shape of both tensors")
     group.add_argument(
         "--no-values", dest="has_values", action="store_false", help="lines hold only coordinates"
@@ -131,20 +146,26 @@ def _add_graph_input(command: argparse.ArgumentParser) -> None:
     group = _add_table_options(command)
     columns = "source, target and optionally weight, by name or by position from 0"
     group.add_argument("--columns", type=_columns, metavar="S,T[,W]", help=columns)
-    group.add_argument("--format", choices=_GRAPH_FORMATS, help="in place of what the extension says")
+    group.add_argument(
+        "--format",
+        choices=_GRAPH_FORMATS.split(),
+        metavar="F",
+        help=f"in place of what the file says: {_GRAPH_FORMATS}",
+    )
 
 
 def _add_reading_options(command: argparse.ArgumentParser) -> Any:
     group = command.add_argument_group("reading")
     group.add_argument("--skip-rows", type=_count, default=0, metavar="N", help="pass over the first N lines")
+    group.add_argument("--header", action=_YES_OR_NO, help="whether the first row names the columns")
+    group.add_argument("--encoding", metavar="E", help="of text that is not UTF-8 or UTF-16, such as cp1252")
     return group
 
 
 def _add_table_options(command: argparse.ArgumentParser) -> Any:
-    group, yes_or_no = _add_reading_options(command), argparse.BooleanOptionalAction
-    group.add_argument("--header", action=yes_or_no, help="whether the first row names the columns")
+    group = _add_reading_options(command)
     group.add_argument(
-        "--comments", action=yes_or_no, help="whether lines that start with # or %% are comments"
+        "--comments", action=_YES_OR_NO, help="whether lines that start with # or %% are comments"
     )
     group.add_argument(
         "--delimiter", type=_delimiter, metavar="D", help=r"such as ';' or '\t'; '\n' for none"

@@ -6,12 +6,18 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+type Cells = Any  # a NumPy array of numbers or times, or an Arrow array of text
+
 
 def compute() -> Any:
     """Arrow's text kernels, which a file of plain numbers never needs to load."""
     import pyarrow.compute
 
     return pyarrow.compute
+
+
+def is_text(cells: Cells) -> bool:
+    return not isinstance(cells, np.ndarray)
 
 
 def is_string_type(dtype: Any) -> bool:

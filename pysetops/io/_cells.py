@@ -1,21 +1,19 @@
-"""Columns of cells as arrays. Each kind of column says what it accepts, and names the first cell it refuses.
+"""Columns of cells as arrays. Each converter says what it accepts, and names the first cell it refuses.
 
-A converter is given text, or numbers where Arrow could parse a whole block of the column as such.
+A converter is given text, or numbers where a whole block of the column was spelled plainly.
 """
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pysetops._threads import run_in_threads
-from pysetops.io._arrow import compute, to_numpy
-
-Cells = Any  # a NumPy array of numbers, or an Arrow array of text
+from pysetops.io._arrow import Cells, compute, is_text, to_numpy
+from pysetops.io._errors import FileError, shown
+from pysetops.io._threads import map_in_threads
 
 PLAIN_INTEGER = r"^(0|-?[1-9][0-9]*)$"
 GROUPED_BY_POINTS = r"^-?[1-9][0-9]{0,2}(\.[0-9]{3})+$"
@@ -23,36 +21,23 @@ _UNSIGNED = r"(([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|(?i:nan|inf|infinity
 REAL = rf"^[-+]?{_UNSIGNED}$"
 
 
-class CellError(ValueError):
-    def __init__(self, row: int, cause: str) -> None:
-        super().__init__(f"row {row + 1}: {cause}")
-        self.row, self.cause = row, cause
+class CellError(FileError):
+    """A fault in one of the cells that a converter was given. A text reader turns `row` into a line."""
 
-
-@dataclass(frozen=True)
-class Column:
-    position: int
-    convert: Callable[[Cells], Cells]
-    likely: type = int  # or float, which Arrow tries first; str is for names, which are never numbers
-
-    @property
-    def holds_names(self) -> bool:
-        return self.likely is str
-
-
-def is_text(cells: Cells) -> bool:
-    return not isinstance(cells, np.ndarray)
+    def __init__(self, cause: str, row: int = 0, *options: tuple[str, Any]) -> None:
+        super().__init__(f"row {row + 1}: {cause}", None, *options)
+        self.row, self.fault = row, cause
 
 
 def matches(cells: Cells, pattern: str) -> NDArray[np.bool_]:
     return to_numpy(compute().match_substring_regex(cells, pattern))
 
 
-def refuse(cells: Cells, bad: NDArray[np.bool_], cause: str) -> None:
+def refuse(cells: Cells, bad: NDArray[np.bool_], cause: str, *options: tuple[str, Any]) -> None:
     if bad.any():
         row = int(bad.argmax())
         value = cells[row].as_py() if is_text(cells) else cells[row].item()
-        raise CellError(row, f"{value!r} {cause}")
+        raise CellError(f"{shown(value)} {cause}", row, *options)
 
 
 def as_integers(cells: Cells, pattern: str = PLAIN_INTEGER) -> NDArray[Any] | None:
@@ -118,6 +103,8 @@ def is_whole(values: NDArray[Any]) -> NDArray[np.bool_]:
 
 def weights(cells: Cells) -> NDArray[Any]:
     values = numbers(cells)
+    if values.dtype.kind not in "biuf":
+        raise FileError(f"weights must be numbers, not {values.dtype}")
     refuse(cells, np.isnan(values), "is not a weight")
     return values
 
@@ -127,7 +114,8 @@ def indices(size: int) -> Callable[[Cells], NDArray[Any]]:
 
     def convert(cells: Cells) -> NDArray[Any]:
         values = integers(cells)
-        refuse(values, (values < 1) | (values > size), f"is outside the indices 1 to {size}")
+        if len(values) and not 1 <= values.min() <= values.max() <= size:
+            refuse(values, (values < 1) | (values > size), f"is outside the indices 1 to {size}")
         shifted: NDArray[Any] = np.subtract(
             values, 1, dtype=np.int32 if size < 2**31 else np.int64, casting="unsafe"
         )
@@ -136,16 +124,18 @@ def indices(size: int) -> Callable[[Cells], NDArray[Any]]:
     return convert
 
 
-def join(chunks: Sequence[NDArray[Any]], dtype: Any = None) -> NDArray[Any]:
+def join(chunks: Sequence[NDArray[Any]], dtype: Any = None, out: NDArray[Any] | None = None) -> NDArray[Any]:
     """One array from a column's blocks, where NumPy alone would turn int64 with uint64 into floats."""
     kinds = {chunk.dtype.kind for chunk in chunks}
     if dtype is None and kinds == {"i", "u"} and all((chunk >= 0).all() for chunk in chunks):
         dtype = np.uint64
     ends = np.cumsum([0, *map(len, chunks)])
-    joined = np.empty(ends[-1], dtype or np.result_type(*{chunk.dtype for chunk in chunks} or [float]))
+    dtype = dtype or np.result_type(*{chunk.dtype for chunk in chunks} or [float])
+    joined = np.empty(ends[-1], dtype) if out is None else out
 
-    def copy(at: int) -> None:
-        joined[ends[at] : ends[at + 1]] = chunks[at]
+    def copy(first: int) -> None:
+        for at, chunk in enumerate(chunks[first : first + 16], first):
+            joined[ends[at] : ends[at + 1]] = chunk
 
-    run_in_threads(copy, range(len(chunks)))  # most of the time goes to fresh pages, which threads share well
+    list(map_in_threads(copy, range(0, len(chunks), 16)))  # the time goes to fresh pages, which threads share
     return joined

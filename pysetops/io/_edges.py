@@ -8,13 +8,15 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-import pysetops
 from pysetops._arrays import to_device
 from pysetops._places import HOST
-from pysetops._threads import map_in_threads
-from pysetops.io._arrow import compute, to_numpy
-from pysetops.io._cells import is_text
-from pysetops.io._ids import Ids, encode, settle, widened
+from pysetops.graphs.graph import Graph
+from pysetops.io._arrow import Cells, compute, is_text, to_arrow, to_numpy
+from pysetops.io._cells import integers
+from pysetops.io._errors import FileError
+from pysetops.io._ids import Ids, composed, encode, settle, widened
+from pysetops.io._sums import summed
+from pysetops.io._threads import map_in_threads
 
 # A graph takes memory for every node, so a header alone may not ask for more than about a gigabyte.
 _MOST_NODES_WITHOUT_EDGES = 1 << 26
@@ -30,20 +32,32 @@ class Edges:
     num_nodes: int | None = None  # None where src and dst are the file's own ids rather than indices
     labels: NDArray[Any] | None = None  # the names that src and dst index, ascending
     first_number: int = 0  # what the file calls node 0
+    spare_columns: tuple[
+        str, ...
+    ] = ()  # without weights: the ends, and a column of numbers that was passed over
 
-    def to_graph(self, device: str) -> "pysetops.Graph":
+    def to_graph(self, device: str) -> Graph:
         pa.default_memory_pool().release_unused()  # what parsing took, which NumPy could not reuse
         src, dst = to_device(self.src, device), to_device(self.dst, device)
         weights = None if self.weights is None else to_device(self.weights, device)
         if self.num_nodes is None:
-            graph = pysetops.Graph.from_labels(src, dst, weights)
+            graph = Graph.from_labels(src, dst, weights)
             return graph._with_labels(widened(graph.labels))
-        graph = pysetops.Graph(src, dst, weights, self.num_nodes)
+        graph = Graph(src, dst, weights, self.num_nodes)
         return graph if self.labels is None else graph._with_labels(self.labels)
 
 
+def typed_ids(column: Cells) -> Ids:
+    """A column of a binary format, whose type says whether it holds names."""
+    if is_text(column) or column.dtype.kind in "UT":
+        return Ids([composed(to_arrow(column))], are_names=True)
+    if column.dtype.kind not in "iuf":
+        raise FileError(f"node ids must be integers or text, not {column.dtype}", None, ("columns", None))
+    return Ids([integers(column)], are_names=False)
+
+
 def edges_between(ends: Sequence[Ids], weights: NDArray[Any] | None) -> Edges:
-    src, dst = settle(ends, allow_fractions=False)
+    src, dst = settle(ends, are_keys=False)
     if not is_text(src):
         return Edges(src, dst, weights)
     # Hashing the names is most of a read, so each column has a thread, and their few distinct names meet after.
@@ -59,12 +73,19 @@ def edges_between(ends: Sequence[Ids], weights: NDArray[Any] | None) -> Edges:
 
 def edges_of_matrix(shape: Sequence[int], row: NDArray[Any], col: NDArray[Any], values: Any) -> Edges:
     if len(shape) != 2 or shape[0] != shape[1]:
-        raise ValueError(f"a graph's matrix must be square, but this one has shape {tuple(shape)}")
-    if shape[0] > 2 * len(row) + _MOST_NODES_WITHOUT_EDGES:
-        raise ValueError(f"the header declares {shape[0]} nodes, far more than {len(row)} entries can name")
-    if values is None or values.dtype.kind in "bc":
+        raise FileError(f"a graph's matrix must be square, but this one has shape {tuple(shape)}")
+    require_plausible_size(shape[0], len(row))
+    if values is None or values.dtype.kind == "c" or (values.dtype.kind == "b" and values.all()):
         return Edges(row, col, None, shape[0])
     from scipy.sparse import coo_array
 
-    matrix = coo_array((values, (row, col)), shape=shape).tocsr().tocoo()  # sums repeats, as SciPy defines
+    values = np.where(
+        row == col, values.dtype.type(0), values
+    )  # a graph has no loops, so a NaN there is harmless
+    matrix = summed(lambda data: coo_array((data, (row, col)), shape=shape).tocsr().tocoo(), values, "data")
     return Edges(matrix.row, matrix.col, matrix.data, shape[0])
+
+
+def require_plausible_size(nodes: int, entries: int) -> None:
+    if nodes > 2 * entries + _MOST_NODES_WITHOUT_EDGES:
+        raise FileError(f"the header declares {nodes} nodes, far more than {entries} entries can name")

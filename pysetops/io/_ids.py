@@ -9,16 +9,17 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pysetops.io._arrow import compute, to_arrow, to_numpy
-from pysetops.io._cells import REAL, Cells, Column, as_integers, is_text, is_whole, join, matches, refuse
+from pysetops.io._arrow import Cells, compute, is_text, to_arrow, to_numpy
+from pysetops.io._cells import REAL, as_integers, is_whole, join, matches, refuse
 from pysetops.io._layout import Layout
+from pysetops.io._table import INTEGER, TEXT, Column
 
 # What a spreadsheet would run as a formula, or turn into a number or a date.
 NEEDS_APOSTROPHE = r"'*([-=+@]|[0-9.(][-+0-9.,:/%()eE ]*$)"
 
 _ROUNDED_BY_SPREADSHEET = r"^-?[1-9](\.[0-9]{1,5})?E\+(1[1-9]|2[0-9])$"
 _LOST_AS_FLOAT = r"^\+|^-?0[0-9]|^-?[0-9]{16,}(\.0*)?$"  # a phone number, a postcode, a long id
-_AS_TEXT = "pass `as_text=True` to read ids as names"
+_AS_TEXT = ("as_text", True)
 
 
 @dataclass(frozen=True)
@@ -31,16 +32,21 @@ class Ids:
 
 def id_column(layout: Layout, position: int) -> Column:
     if layout.holds_numbers(position) and not layout.options.as_text:
-        return Column(position, _numeric_ids)
-    return Column(position, _csv_names if layout.delimiter == "," else _names, str)
+        return Column(position, INTEGER, _numeric_ids)
+    return Column(position, TEXT, _csv_names if layout.delimiter == "," else composed)
+
+
+def untyped_ids(cells: Cells, as_text: bool = False) -> Ids:
+    """Text from a format that is no table: numbers if all of it is, and otherwise names."""
+    return Ids([composed(cells)], as_text or not matches(cells, REAL).all())
 
 
 def _numeric_ids(cells: Cells) -> Cells:
     exact = as_integers(cells) if is_text(cells) else cells
     if exact is not None:
         return _narrowed(exact)
-    refuse(cells, ~matches(cells, REAL), f"is not a number, as most of its column is; {_AS_TEXT}")
-    refuse(cells, matches(cells, _ROUNDED_BY_SPREADSHEET), f"looks rounded by a spreadsheet; {_AS_TEXT}")
+    refuse(cells, ~matches(cells, REAL), "is not a number, as most of its column is", _AS_TEXT)
+    refuse(cells, matches(cells, _ROUNDED_BY_SPREADSHEET), "looks rounded by a spreadsheet", _AS_TEXT)
     return cells
 
 
@@ -54,30 +60,39 @@ def widened(ids: NDArray[Any]) -> NDArray[Any]:
     return ids.astype(np.int64) if ids.dtype == np.int32 else ids
 
 
-def _names(cells: Cells) -> Cells:
+def composed(cells: Cells) -> Cells:
     """One Unicode form, since macOS and Windows spell the same accent differently."""
     accented = compute().invert(compute().string_is_ascii(cells))
     if not accented.true_count:
         return cells
     # Arrow's own utf8_normalize gives the decomposed form for "NFC" in some releases.
-    composed = [unicodedata.normalize("NFC", name) for name in cells.filter(accented).to_pylist()]
-    return compute().replace_with_mask(cells, accented, pa.array(composed, pa.string()))
+    names = [unicodedata.normalize("NFC", name) for name in cells.filter(accented).to_pylist()]
+    return compute().replace_with_mask(cells, accented, pa.array(names, cells.type))
 
 
 def _csv_names(cells: Cells) -> Cells:
     if to_numpy(compute().starts_with(cells, "'")).any():
         cells = compute().replace_substring_regex(cells, f"^'({NEEDS_APOSTROPHE})", r"\1")
-    return _names(cells)
+    return composed(cells)
 
 
-def settle(columns: Sequence[Ids], *, allow_fractions: bool) -> list[Cells]:
+def settle(columns: Sequence[Ids], *, are_keys: bool) -> list[Cells]:
     """All columns as arrays of numbers if nothing is lost that way, or else all as chunked text."""
     if not any(column.are_names for column in columns):
         found = [[_as_numbers(chunk) for chunk in column.chunks] for column in columns]
-        dtype = _common_dtype([chunk for chunks in found for chunk in chunks], allow_fractions)
-        if dtype is not None:
+        dtype = _common_dtype([chunk for chunks in found for chunk in chunks], are_keys)
+        if dtype is not None and not (dtype is np.float64 and any(map(_zeros_matter, columns))):
             return [join(chunks, dtype) for chunks in found]
     return [as_names(column.chunks) for column in columns]
+
+
+def _zeros_matter(column: Ids) -> bool:
+    """Whether some decimals end in 0 without being padded to one length, as in versions 1.9 and 1.10."""
+    texts = as_names([chunk for chunk in column.chunks if is_text(chunk)])
+    if not matches(texts, r"\.[0-9]*[1-9]0+$").any():
+        return False
+    decimals = compute().replace_substring_regex(texts.filter(matches(texts, r"\.[0-9]+$")), r".*\.", "")
+    return len(compute().binary_length(decimals).unique()) > 1
 
 
 def as_names(chunks: Sequence[Cells]) -> Any:
@@ -98,17 +113,17 @@ def _as_numbers(chunk: Cells) -> Any:
     return values.astype(np.int64) if is_whole(values).all() else values
 
 
-def _common_dtype(chunks: Sequence[Any], allow_fractions: bool) -> Any:
-    """The dtype that holds every chunk exactly, or None."""
+def _common_dtype(chunks: Sequence[Any], are_keys: bool) -> Any:
+    """The dtype that holds every chunk exactly, or None. Keys may be fractions, and node ids may stay narrow."""
     if any(chunk is None for chunk in chunks):
         return None
     kinds = {chunk.dtype.kind for chunk in chunks}
     if kinds <= {"i"}:
-        return np.result_type(np.int32, *{chunk.dtype for chunk in chunks})
+        return np.result_type(np.int64 if are_keys else np.int32, *{chunk.dtype for chunk in chunks})
     if "f" not in kinds:
         return np.uint64 if all((chunk >= 0).all() for chunk in chunks) else None
     exact = all(chunk.dtype.kind == "f" or is_whole(chunk.astype(np.float64)).all() for chunk in chunks)
-    return np.float64 if allow_fractions and exact else None
+    return np.float64 if are_keys and exact else None
 
 
 def encode(columns: Sequence[Any]) -> tuple[list[NDArray[np.int32]], Any]:
@@ -118,6 +133,5 @@ def encode(columns: Sequence[Any]) -> tuple[list[NDArray[np.int32]], Any]:
     encoded = names.dictionary_encode()
     codes = join([to_numpy(chunk.indices) for chunk in encoded.chunks], np.int32)
     distinct = encoded.chunks[-1].dictionary if encoded.chunks else names.combine_chunks()
-    return np.split(
-        codes, np.cumsum([len(column) for column in columns[:-1]], dtype=np.int64)
-    ), distinct.cast(pa.large_string())
+    starts = np.cumsum([len(column) for column in columns[:-1]], dtype=np.int64)
+    return np.split(codes, starts), distinct.cast(pa.large_string())

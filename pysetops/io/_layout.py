@@ -1,29 +1,33 @@
-"""What the first lines of a table say about the rest: its delimiter, title, header and width."""
+"""What the first lines of a table say about the rest: its delimiter, its header and its width.
+
+A row is left out of the data only if it is clearly a header, or is a title above one and could not be a row.
+"""
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice, takewhile
+from dataclasses import dataclass, field
 
+from pysetops.io import _sample
 from pysetops.io._cells import GROUPED_BY_POINTS
-from pysetops.io._dialect import SPACES, Row, find_delimiter, is_comment, is_content, is_number, split_rows
+from pysetops.io._errors import FileError, in_doubt, shown
 from pysetops.io._options import Options
-from pysetops.io._streams import LineError
+from pysetops.io._sample import SPACES, WHOLE_LINE, Row, column_of, is_number, kind_of, usual_kind
 from pysetops.io._text import Line, Text
 
-_SAMPLE_ROWS = 200
-_MOST_TITLE_ROWS = 20
+COMMENT = rf"(?!{_sample.SPREADSHEET_ERROR})[#%]".encode()
+_MAX_TITLE_ROWS = 20
 
-IsKnown = Callable[[Sequence[str]], bool]  # whether cells are column names that the reader recognises
+type IsKnown = Callable[[Sequence[str]], bool]  # whether cells are column names that the reader recognises
 
 
 @dataclass(frozen=True)
 class Layout:
     options: Options
     delimiter: str
-    remarks: list[Line]  # the comments above the table
-    header: Row | None
+    marks: str  # the characters that start a comment
     sample: list[Row]  # the first rows of data
+    header: Row | None = None
+    remarks: list[Line] = field(default_factory=list)  # the comments above the table
 
     @property
     def names(self) -> list[str] | None:
@@ -34,103 +38,153 @@ class Layout:
         """The row that sets the table's width."""
         return self.header or (self.sample[0] if self.sample else Row(0, []))
 
-    def likely_type(self, position: int) -> type:
-        return int if all(cell.removeprefix("-").isdigit() for cell in self._sampled(position)) else float
+    def holds_numbers(self, position: int) -> bool:
+        return _holds_numbers(self.sample, position)
 
     def may_have_decimal_commas(self, position: int) -> bool:
         """True in a semicolon file, unless the column shows a point that cannot be grouping thousands."""
-        if self.delimiter != ";":
-            return False
-        pointed = (cell for cell in self._sampled(position) if "." in cell and "," not in cell)
-        return all(re.match(GROUPED_BY_POINTS, cell) for cell in pointed)
-
-    def _sampled(self, position: int) -> list[str]:
-        return [cell for row in self.sample for cell in row.cells[position : position + 1]]
-
-    def holds_numbers(self, position: int) -> bool:
-        return _mostly_numbers(self.sample, position)
+        pointed = (cell for cell in column_of(self.sample, position) if "." in cell and "," not in cell)
+        return self.delimiter == ";" and all(re.match(GROUPED_BY_POINTS, cell) for cell in pointed)
 
 
-def read_layout(
-    text: Text,
-    options: Options,
-    *,
-    default_delimiter: str = SPACES,
-    is_known_header: IsKnown = lambda cells: False,
+def take_remarks(text: Text, options: Options) -> list[Line]:
+    return [] if options.comments is False else text.take_remarks(COMMENT)
+
+
+def find_layout(
+    text: Text, remarks: list[Line], options: Options, is_known: IsKnown, default_delimiter: str = SPACES
 ) -> Layout:
-    """Study the start of `text`, and consume it as far as the header, if there is one."""
-    keeps_comments = options.comments is False
-    above = takewhile(lambda line: not is_content(line), text.peek())
-    remarks = [] if keeps_comments else list(filter(is_comment, above))
-    kept = (line for line in text.peek() if (line.text.strip() if keeps_comments else is_content(line)))
-    lines = list(islice(kept, _SAMPLE_ROWS))
-    delimiter = options.delimiter or find_delimiter(lines, default_delimiter)
-    rows = list(islice(split_rows(chain(lines, kept), delimiter), _SAMPLE_ROWS))
-    header = _commented_header(remarks, rows, options, is_known_header)
-    if header is None and (at := _find_header(rows, options, is_known_header)) is not None:
+    """Study the start of `text`, whose `remarks` are taken, and consume it through the header, if it has one."""
+    marks = "" if options.comments is False else "#%"
+    delimiter = options.delimiter or _sample.find_delimiter(text.head(), marks, default_delimiter)
+    rows = _sample.split_rows(text.head(), text.line, delimiter, marks)
+    header = _commented_header(remarks, rows, delimiter, options, is_known)
+    if header is None and (at := _find_header(rows, options, is_known)) is not None:
         header, rows = rows[at], rows[at + 1 :]
-    text.skip_through(header.line if header else 0)
-    return Layout(options, delimiter, remarks, header, rows)
+        _sample.skip_rows(text, delimiter, marks, at + 1)
+    elif options.comments is None and (not rows or options.as_text or not _holds_numbers(rows, 0)):
+        _refuse_hashtags(remarks[:-1] if header else remarks, rows, delimiter)
+    return Layout(options, delimiter, marks, rows, header, remarks)
+
+
+def _holds_numbers(rows: list[Row], position: int) -> bool:
+    return usual_kind(column_of(rows, position)) in ("integer", "real")
+
+
+def _row_of(line: Line, delimiter: str) -> Row:
+    return next(iter(_sample.split_rows(line.text.encode(), line.number, delimiter)), Row(line.number, []))
+
+
+def _fits(row: Row, rows: list[Row]) -> bool:
+    """Whether `row` could be one of `rows`: it is as wide, and has no word in a column of numbers."""
+    if rows and not (len(row.cells) >= rows[0].width and row.width <= len(rows[0].cells)):
+        return False
+    is_lone_cell = len(row.cells) > 1 and not any(row.cells[1:])
+    return not is_lone_cell and not _words_over_numbers(row, rows)
+
+
+def _words_over_numbers(row: Row, below: list[Row]) -> list[int]:
+    words = (at for at, cell in enumerate(row.cells) if kind_of(cell) in ("name", "time"))
+    return [at for at in words if _holds_numbers(below, at)]
+
+
+def _refuse_hashtags(remarks: list[Line], rows: list[Row], delimiter: str) -> None:
+    for line in remarks:
+        if re.match(r"[#%]\w", line.text) and _fits(_row_of(line, delimiter), rows):
+            raise in_doubt(f"{shown(line.text)} is a comment or data", line.number, "comments")
+
+
+def _is_asked_for(row: Row, options: Options) -> bool:
+    wanted = {column.casefold() for column in options.columns or () if isinstance(column, str)}
+    return bool(wanted) and wanted <= {cell.casefold() for cell in row.cells}
 
 
 def _commented_header(
-    remarks: list[Line], rows: list[Row], options: Options, is_known: IsKnown
+    remarks: list[Line], rows: list[Row], delimiter: str, options: Options, is_known: IsKnown
 ) -> Row | None:
     """A last comment that names the columns, such as SNAP's "# FromNodeId ToNodeId"."""
-    if not remarks or options.header is not None:
+    if (
+        not remarks
+        or options.header is False
+        or (rows and (is_known(rows[0].cells) or _is_asked_for(rows[0], options)))
+    ):
         return None
-    header = Row(remarks[-1].number, re.split(r"[\s,;|]+", remarks[-1].text.strip("#% \t")))
-    fits = not rows or (rows[0].width == header.width and not is_known(rows[0].cells))
-    return header if fits and header.width > 1 and is_known(header.cells) else None
+    number, comment = remarks[-1]
+    words = Row(number, re.split(r"[\s,;|]+", comment.strip("#% \t")))
+    cells = _row_of(Line(number, comment.lstrip("#%")), delimiter)
+    for row in (cells, words):
+        is_named = _is_asked_for(row, options) or (row.width > 1 and is_known(row.cells))
+        if is_named and (not rows or rows[0].width == row.width) and options.header is None:
+            return row
+    # Prose is split by spaces too, so unknown names count only under a delimiter of their own.
+    is_table = rows and delimiter not in (SPACES, WHOLE_LINE) and cells.width == rows[0].width > 2
+    if is_table and not any(map(is_number, cells.cells)) and not _words_over_numbers(rows[0], rows[1:]):
+        return cells if _words_over_numbers(cells, rows) else None
+    return None
 
 
 def _find_header(rows: list[Row], options: Options, is_known: IsKnown) -> int | None:
+    """The header's position in `rows`. Those before it are a title."""
     if options.header is False or not rows:
         return None
-    wanted = {column.casefold() for column in options.columns or () if isinstance(column, str)}
-    for at, row in enumerate(rows[:_MOST_TITLE_ROWS]):
-        if _is_title(rows[:at], row) and (
-            wanted <= {cell.casefold() for cell in row.cells}
-            if wanted
-            else _is_header(row, rows[at + 1 :], options, is_known)
-        ):
+    by_name = any(isinstance(column, str) for column in options.columns or ())
+    top = rows[:_MAX_TITLE_ROWS]
+    top = top[: next((at + 1 for at, row in enumerate(top) if is_number(row.cells[0])), None)]
+    for at, row in enumerate(top):
+        if _is_asked_for(row, options) if by_name else _has_known_names(row, rows[at + 1 :], is_known):
+            fitting = next((title for title in rows[:at] if _fits(title, rows[at + 1 :] or [row])), None)
+            if fitting is None:
+                return at
+            if by_name or rows[at - 1].line < row.line - 1:
+                doubt = f"cannot tell whether {shown(' '.join(fitting.cells))} is a title or data"
+                raise FileError(doubt, fitting.line, ("skip_rows", row.line - 1), ("header", False))
+    for at, row in enumerate(() if by_name else top):
+        is_apart = all(
+            sum(map(bool, title.cells)) != row.width and not _fits(title, rows[at + 1 :])
+            for title in rows[:at]
+        )
+        if is_apart and _is_header(row, rows[at + 1 :], options):
             return at
-    return 0 if options.header or wanted else None
+    return 0 if options.header or by_name else None
 
 
-def _is_title(rows: list[Row], header: Row) -> bool:
-    """Whether `rows` are words that a blank line or another number of cells sets apart from the table."""
-    if any(is_number(row.cells[0]) for row in rows):
+def _has_known_names(row: Row, below: list[Row], is_known: IsKnown) -> bool:
+    """But "node1,node2" is an edge like any other where "node3" follows."""
+    if not is_known(row.cells):
         return False
-    apart = bool(rows) and rows[-1].line < header.line - 1
-    return apart or all(sum(map(bool, row.cells)) != header.width for row in rows)
+    stems = {cell.rstrip("0123456789") for cell in row.cells[:2] if cell[-1:].isdigit()}
+    return not any(
+        cell[-1:].isdigit() and cell.rstrip("0123456789") in stems
+        for other in below
+        for cell in other.cells[:2]
+    )
 
 
-def _is_header(row: Row, below: list[Row], options: Options, is_known: IsKnown) -> bool:
-    ids = [row.cells[at] for at in options.columns or (0, 1) if isinstance(at, int) and 0 <= at < row.width]
-    seen_below = {cell for other in below for cell in other.cells}
-    if is_known(row.cells):
-        # "node1,node2" is an edge like any other where "node3" follows.
-        stems = {re.sub(r"\d+$", "#", cell) for cell in seen_below}
-        return not any(re.sub(r"\d+$", "#", cell) in stems for cell in ids if cell[-1:].isdigit())
-    if not below or row.width > len(below[0].cells):
+def _is_header(row: Row, below: list[Row], options: Options) -> bool:
+    """Whether `row` has words above columns of numbers, and nothing else suggests that it is data."""
+    if not below or not min(2, below[0].width) <= row.width <= len(below[0].cells):
+        return False
+    if len(row.cells) < below[0].width:
         return False
     if not row.cells[0] and row.cells[1:3] in (["0"], ["0", "1"]):  # pandas, with its default names
         return True
-    if options.as_text or any(cell[:1].isdigit() or is_number(cell) or cell in seen_below for cell in ids):
+    id_columns = [at for at in options.columns or (0, 1) if isinstance(at, int) and 0 <= at < row.width]
+    ids = {row.cells[at] for at in id_columns} - {""}
+    words = [at for at in _words_over_numbers(row, below) if not (options.as_text and at in id_columns)]
+    if not words or any(cell[0].isdigit() or is_number(cell) for cell in ids):
         return False
-    return any(
-        not is_number(cell) and is_number(next_cell) and _mostly_numbers(below, position)
-        for position, (cell, next_cell) in enumerate(zip(row.cells, below[0].cells, strict=False))
-    )
+    if any(other.cells != row.cells and not ids.isdisjoint(other.cells) for other in below):
+        return False
+    # One word is weak evidence if its column holds other words, or if it could be a code such as A17.
+    has_others = any(kind_of(cell) == "name" for cell in column_of(below, words[0]))
+    if (
+        len(words) == 1
+        and (has_others or re.fullmatch(r"\D+[0-9]{2}.*", row.cells[words[0]]))
+        and not options.header
+    ):
+        raise header_in_doubt(row)
+    return True
 
 
-def _mostly_numbers(rows: list[Row], position: int) -> bool:
-    return 2 * sum(position < len(row.cells) and is_number(row.cells[position]) for row in rows) > len(rows)
-
-
-def ambiguous_header(row: Row, doubt: str = "a header or data") -> LineError:
-    shown = " ".join(row.cells)
-    return LineError(
-        row.line, f"cannot tell whether {shown!r} is {doubt}; pass `header=True` or `header=False`"
-    )
+def header_in_doubt(row: Row, doubt: str = "a header or data") -> FileError:
+    return in_doubt(f"{shown(' '.join(row.cells))} is {doubt}", row.line, "header")

@@ -8,16 +8,17 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pysetops._threads import map_in_threads
-from pysetops.io import _cells
-from pysetops.io._arrow import compute, to_arrow, to_numpy
-from pysetops.io._dialect import is_comment, read_sizes
+from pysetops.io import _cells, _sample
+from pysetops.io._arrow import Cells, compute, is_text, to_arrow
+from pysetops.io._cells import CellError
 from pysetops.io._edges import Edges
-from pysetops.io._streams import LineError
-from pysetops.io._text import Block, Text
+from pysetops.io._errors import FileError, shown
+from pysetops.io._sample import SPACES
+from pysetops.io._table import INTEGER, read_ragged
+from pysetops.io._text import Text
 from pysetops.io._writing import write_lines
 
-_OR_EDGE_LIST = "if the file is an edge list, pass `format='edges'`"
+_OR_EDGE_LIST = ("format", "edges")
 
 
 @dataclass(frozen=True)
@@ -27,44 +28,35 @@ class _Header:
     node_cells: int  # a node's size and weights, which come before its neighbours
     has_weights: bool
 
-    def parse(self, block: Block) -> list[NDArray[Any]]:
+    def convert(self, cells: Cells, counts: NDArray[Any]) -> list[NDArray[Any]]:
         """Each line's number of cells, and all its neighbours and their weights."""
-        lines = [line for line in block.lines() if not is_comment(line)]
-        texts = pa.array([line.text.encode(errors="replace") for line in lines], pa.string())
-        split = compute().ascii_split_whitespace(texts)
-        filled = compute().binary_length(split.flatten()).cast(pa.bool_())
-        cells, owner = split.flatten().filter(filled), to_numpy(split.value_parent_indices().filter(filled))
-        counts = np.bincount(owner, minlength=len(lines))
-        step = 1 + self.has_weights
-        if (
-            odd := (counts > 0) & ((counts < self.node_cells) | ((counts - self.node_cells) % step > 0))
-        ).any():
-            raise LineError(lines[odd.argmax()].number, "a weight is missing")
-        place = np.arange(len(cells)) - (np.cumsum(counts) - counts)[owner] - self.node_cells
+        step, starts = 1 + self.has_weights, counts.cumsum() - counts
+        is_short = (counts > 0) & ((counts < self.node_cells) | ((counts - self.node_cells) % step > 0))
+        if is_short.any():
+            raise CellError("a weight is missing", int(starts[is_short.argmax()]))
+        place = np.arange(len(cells)) - np.repeat(starts + self.node_cells, counts)
 
         def column(offset: int, convert: Callable[[Any], NDArray[Any]]) -> NDArray[Any]:
-            at = np.flatnonzero((place >= 0) & (place % step == offset))
+            at = np.flatnonzero((place >= 0) & (place & (step - 1) == offset))
             try:
-                return convert(cells.take(to_arrow(at)))
-            except _cells.CellError as error:
-                raise LineError(
-                    lines[owner[at[error.row]]].number, f"{error.cause}; {_OR_EDGE_LIST}"
-                ) from None
+                return convert(cells.take(to_arrow(at) if is_text(cells) else at))
+            except CellError as error:
+                raise CellError(error.fault, int(at[error.row]), _OR_EDGE_LIST) from None
 
         return [counts, column(0, _cells.indices(self.nodes)), column(1, _cells.weights)]
 
 
 def read_metis(text: Text, weighted: bool) -> Edges:
     header = _read_header(text)
-    blocks = list(map_in_threads(header.parse, text.blocks()))
+    blocks = read_ragged(text, SPACES, "#%", INTEGER, header.convert)
     counts, dst = (_cells.join([block[part] for block in blocks], np.int32) for part in (0, 1))
     weights = _cells.join([block[2] for block in blocks]) if weighted and header.has_weights else None
     blocks.clear()
     # An isolated last node is an empty line, which is not there to see if the file has no last newline.
     if len(counts) < header.nodes - 1 or counts[header.nodes :].any() or len(dst) != 2 * header.edges:
-        raise ValueError(
-            f"the header declares {header.nodes} nodes and {header.edges} edges, but the file holds "
-            f"{len(counts)} lines with {len(dst)} ends of edges; {_OR_EDGE_LIST}"
+        declared = f"the header declares {header.nodes} nodes and {header.edges} edges"
+        raise FileError(
+            f"{declared}, but the file holds {len(counts)} lines with {len(dst)} ends", None, _OR_EDGE_LIST
         )
     degrees = np.maximum(counts - header.node_cells, 0) // (1 + header.has_weights)
     src = np.repeat(np.arange(len(counts), dtype=np.int32), degrees)
@@ -77,10 +69,15 @@ def read_metis(text: Text, weighted: bool) -> Edges:
 
 
 def _read_header(text: Text) -> _Header:
-    number, sizes = read_sizes(text, "nodes edges [format] [constraints]")
-    nodes, edges, code, constraints = sizes + [0] * (4 - len(sizes))
-    if code not in (0, 1, 10, 11, 100, 101, 110, 111) or max(nodes, constraints) >= 2**31 - 1:
-        raise LineError(number, f"{' '.join(map(str, sizes))!r} is not a METIS header; {_OR_EDGE_LIST}")
+    line, cells = _sample.take_row(text, "#%")
+    sizes = _sample.sizes_in(cells)
+    nodes, edges, code, constraints, *_ = sizes + [0] * 4
+    if (
+        not 2 <= len(sizes) <= 4
+        or code not in (0, 1, 10, 11, 100, 101, 110, 111)
+        or max(nodes, constraints) >= 2**31 - 1
+    ):
+        raise FileError(f"{shown(' '.join(cells))} is not a METIS header", line, _OR_EDGE_LIST)
     has_size, has_node_weights, has_weights = (digit == "1" for digit in f"{code:03}")
     return _Header(nodes, edges, has_size + has_node_weights * max(constraints, 1), has_weights)
 
@@ -91,7 +88,7 @@ def _check_listed_twice(src: NDArray[Any], dst: NDArray[Any]) -> None:
     if not np.array_equal(upward, downward):
         lone = np.setxor1d(upward, downward)
         edge = f"the edge {(lone[0] >> 32) + 1}-{(lone[0] & 0xFFFFFFFF) + 1}" if len(lone) else "an edge"
-        raise ValueError(f"{edge} is not listed by both its ends alike; {_OR_EDGE_LIST}")
+        raise FileError(f"{edge} is not listed by both its ends alike", None, _OR_EDGE_LIST)
 
 
 def _check_weighed_alike(src: NDArray[Any], dst: NDArray[Any], weights: NDArray[Any]) -> None:
@@ -103,7 +100,7 @@ def _check_weighed_alike(src: NDArray[Any], dst: NDArray[Any], weights: NDArray[
         mixed *= 0x9E3779B97F4A7C15
     mixed ^= mixed >> 32
     if mixed.sum(where=src < dst) != mixed.sum(where=src > dst):
-        raise ValueError("the two ends of an edge give it different weights")
+        raise FileError("the two ends of an edge give it different weights")
 
 
 def _sorted_pairs(low: NDArray[Any], high: NDArray[Any]) -> NDArray[np.int64]:
@@ -120,7 +117,7 @@ def write_metis(stream: BinaryIO, num_nodes: int, edges: NDArray[Any], weights: 
     cells = (dst[order] + 1)[:, np.newaxis]
     if weights is not None:
         if not ((weights > 0) & _cells.is_whole(weights.astype(np.float64))).all():
-            raise ValueError("METIS holds only weights that are positive integers; write .mtx instead")
+            raise FileError("METIS holds only weights that are positive integers; write .mtx instead")
         cells = np.column_stack([cells, np.tile(weights.astype(np.int64), 2)[order]])
     offsets = np.searchsorted(src[order], np.arange(num_nodes + 1)) * cells.shape[1]
     lists = pa.LargeListArray.from_arrays(to_arrow(offsets), to_arrow(cells.ravel()).cast(pa.large_string()))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Options:
     """The readers' keyword arguments, where None means "work it out from the file"."""
 
@@ -14,6 +14,12 @@ class Options:
     delimiter: str | None = None
     comments: bool | None = None
     as_text: bool = False
+    encoding: str | None = None
+    format: str | None = None
+    shape: Sequence[int] | None = None
+    has_values: bool = True
+    index_base: int | None = None
+    progress: bool = False  # whether a long read shows a bar on standard error
 
     def __post_init__(self) -> None:
         if isinstance(self.columns, str):
@@ -26,7 +32,9 @@ class Options:
             raise ValueError(f"skip_rows must be 0 or more, not {self.skip_rows}")
         if self.delimiter is not None and (len(self.delimiter.encode()) != 1 or self.delimiter in '"\r'):
             raise ValueError(f"delimiter must be one ASCII character, not {self.delimiter!r}")
-
-    def refuse_columns(self, format: str) -> None:
-        if self.columns is not None:
-            raise ValueError(f"`columns` does not apply to {format}")
+        if self.index_base not in (None, 0, 1):
+            raise ValueError(f"index_base must be 0 or 1, not {self.index_base!r}")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise ValueError(f"encoding must be one that Python knows, not {self.encoding!r}") from None

@@ -1,56 +1,51 @@
 """Reading and writing sparse tensors, as FROSTT text or Matrix Market."""
 
 import operator
-import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-import pysetops
 from pysetops._arrays import to_device, to_numpy
-from pysetops.io import _cells, _matrix_market, _names
-from pysetops.io._cells import Cells, Column
-from pysetops.io._layout import Layout, read_layout
+from pysetops.io import _frostt, _matrix_market
+from pysetops.io._errors import FileError, naming
+from pysetops.io._formats import BINARY_FORMATS
+from pysetops.io._frostt import Entries, Shape
+from pysetops.io._input import FilePath, Source, name_of, open_input
+from pysetops.io._layout import take_remarks
 from pysetops.io._options import Options
-from pysetops.io._rows import read_columns
-from pysetops.io._streams import FORMAT_OF_SUFFIX, FilePath, LineError, naming, open_output, suffix_of
-from pysetops.io._text import Text, open_text
-from pysetops.io._writing import write_rows
-
-_DTYPES = r"bool|u?int(?:8|16|32|64)|float(?:16|32|64)|complex(?:64|128)"
-_LONGEST_AXIS = 2**63 - 1
-
-Shape = tuple[int, ...]
-
-
-class _Entries(NamedTuple):
-    coords: NDArray[Any]
-    values: NDArray[Any] | None
-    shape: Shape | None
+from pysetops.io._output import open_output
+from pysetops.io._sums import summed
+from pysetops.tensors.tensor import SparseTensor
 
 
 def read_tensor(
-    path: FilePath,
+    path: Source,
     *,
     shape: Sequence[int] | None = None,
     has_values: bool = True,
+    index_base: int | None = None,
+    header: bool | None = None,
     skip_rows: int = 0,
+    encoding: str | None = None,
     device: str = "cpu",
-) -> "pysetops.SparseTensor":
-    """Read a sparse tensor from FROSTT text (coordinates from 1, then the value) or Matrix Market.
+) -> SparseTensor:
+    """Read a sparse tensor from FROSTT text (coordinates, then the value) or Matrix Market.
 
     Parameters
     ----------
-    path : str or path-like
-        The file, or ``"-"`` for standard input. It may be compressed with gzip, bzip2 or xz.
+    path : str, path-like or file object
+        The file, or ``"-"`` for standard input. It may be compressed with gzip, bzip2, xz or Zstandard.
     shape : sequence of int, optional
         By default the shape that the file declares, or else the smallest that holds its coordinates.
     has_values : bool
         False if every number on a line is a coordinate. Each line then has the value 1.0.
-    skip_rows : int
-        The number of lines to pass over at the top.
+    index_base : {0, 1}, optional
+        What FROSTT coordinates count from. By default 0 if any of them is 0, and otherwise 1.
+    header, skip_rows, encoding
+        As for `read_graph`.
     device : {"cpu", "cuda"}
         Where to build the tensor.
 
@@ -69,97 +64,64 @@ def read_tensor(
     >>> tensor.shape, tensor.values.tolist()
     ((3, 1, 2), [0.5, 4.0])
     """
-    (tensor,) = read_factors([path], shape, has_values, skip_rows, device)
-    return tensor
+    options = Options(
+        shape=shape,
+        has_values=has_values,
+        index_base=index_base,
+        header=header,
+        skip_rows=skip_rows,
+        encoding=encoding,
+    )
+    return read_tensors([path], options, device)[0]
 
 
-def read_factors(
-    paths: Sequence[FilePath], shape: Sequence[int] | None, has_values: bool, skip_rows: int, device: str
-) -> list["pysetops.SparseTensor"]:
-    """Tensors to be multiplied. A file that declares no shape takes one that holds all of them.
+def read_tensors(paths: Sequence[Source], options: Options, device: str) -> list[SparseTensor]:
+    """Tensors to be combined. A file that declares no shape takes one that holds all of them.
 
     Its own smallest shape would differ from the others' by chance, and an axis that happens to use only
     its first index would broadcast.
     """
-    given = None if shape is None else tuple(map(operator.index, shape))
-    files = [_read_entries(path, given, has_values, Options(skip_rows=skip_rows)) for path in paths]
+    given = None if options.shape is None else tuple(map(operator.index, options.shape))
+    files = [_read_entries(path, options) for path in paths]
     tensors = []
-    for path, (coords, values, declared) in zip(paths, files, strict=True):
+    for path, (coords, values, declared, base) in zip(paths, files, strict=True):
         alike = [_extent(other) for other in files if len(other.coords) == len(coords)]
-        found = given or declared or tuple(map(max, zip(*alike, strict=True)))
-        values = np.ones(coords.shape[1]) if values is None or not has_values else values
-        with naming(path):
-            tensors.append(pysetops.SparseTensor(to_device(coords, device), to_device(values, device), found))
+        shape = given or declared or tuple(map(max, zip(*alike, strict=True)))
+        values = np.ones(coords.shape[1]) if values is None or not options.has_values else values
+        with naming(name_of(path)):
+            if base is None and any(other.index_base == 0 for other in files):
+                raise FileError(
+                    "another file counts from 0, and this one has no 0 to show that it does too",
+                    None,
+                    ("index_base", 0),
+                )
+            tensors.append(
+                summed(partial(_build, to_device(coords, device), shape, device), values, "values")
+            )
     return tensors
 
 
-def _extent(entries: _Entries) -> Shape:
+def _build(coords: Any, shape: Shape, device: str, values: NDArray[Any]) -> SparseTensor:
+    return SparseTensor(coords, to_device(values, device), shape)
+
+
+def _extent(entries: Entries) -> Shape:
     return entries.shape or tuple(int(last) + 1 for last in entries.coords.max(axis=1))
 
 
-def _read_entries(path: FilePath, shape: Shape | None, has_values: bool, options: Options) -> _Entries:
-    with naming(path), open_text(path, options.skip_rows) as text:
-        if _is_matrix(path) or _matrix_market.has_banner(text):
-            declared, row, col, values = _matrix_market.read_matrix(text)
-            return _Entries(np.stack([row, col]), values, declared)
-        return _read_frostt(text, read_layout(text, options), shape, has_values)
+def _read_entries(path: Source, options: Options) -> Entries:
+    with open_input(path, options) as source:
+        if source.format in BINARY_FORMATS.values():
+            raise FileError(f"a tensor is read from FROSTT text or Matrix Market, not from {source.format}")
+        text = source.text()
+        remarks = take_remarks(text, options)
+        if not _matrix_market.is_matrix(text, remarks, source.format):
+            return _frostt.read_frostt(text, remarks, options)
+        declared, row, col, values = _matrix_market.read_matrix(text, remarks)
+        return Entries(np.stack([row, col], dtype=np.int64), values, declared)
 
 
-def _is_matrix(path: FilePath) -> bool:
-    return FORMAT_OF_SUFFIX.get(suffix_of(path)) == "mtx"
-
-
-def _read_frostt(text: Text, layout: Layout, shape: Shape | None, has_values: bool) -> _Entries:
-    if shape is None and (declared := _remark(layout, "shape", r"[(\[]?\d[\d\s,x]*[)\]]?")):
-        shape = tuple(map(int, re.findall(r"\d+", declared)))
-    width = _entry_width(layout)
-    sizes = shape or (_LONGEST_AXIS,) * (width - has_values)
-    if not layout.sample and shape is None:
-        raise ValueError("the file holds no entries; if the tensor is empty, pass `shape`")
-    if not sizes:
-        raise LineError(layout.first_row.line, "an entry needs coordinates and a value, in that order")
-    if layout.sample and len(sizes) != width - has_values:
-        hint = "; if all are coordinates, pass `has_values=False`" if len(sizes) == width else ""
-        cause = f"the row has {width} numbers, but the shape has {len(sizes)} axes"
-        raise LineError(layout.first_row.line, cause + hint)
-    dtype = _remark(layout, "dtype", _DTYPES)
-    columns = [Column(axis, _cells.indices(size)) for axis, size in enumerate(sizes)]
-    if has_values:
-        columns.append(_value_column(layout, len(sizes), dtype))
-    chunks = read_columns(text, layout, columns)
-    coords = np.stack([_cells.join(axis, np.int64) for axis in chunks[: len(sizes)]])
-    if (count := _remark(layout, "nnz", r"\d+")) and int(count) > coords.shape[1]:
-        raise ValueError(f"the header declares {count} entries, but the file holds {coords.shape[1]}")
-    return _Entries(coords, _cells.join(chunks[-1], dtype) if has_values else None, shape)
-
-
-def _remark(layout: Layout, name: str, pattern: str) -> str | None:
-    found = (re.fullmatch(rf"\s*#\s*{name}[\s:=]+({pattern})\s*", line.text) for line in layout.remarks)
-    return next((match[1] for match in found if match), None)
-
-
-def _entry_width(layout: Layout) -> int:
-    """Columns after one that a header calls the value are no part of the tensor."""
-    value = _names.find("val|values?", layout.names or ())
-    return layout.first_row.width if value is None else value + 1
-
-
-def _value_column(layout: Layout, position: int, dtype: str | None) -> Column:
-    if dtype is None:
-        return Column(position, _cells.numbers, layout.likely_type(position))
-    kind = np.dtype(dtype).kind
-
-    def convert(cells: Cells) -> NDArray[Any]:
-        if kind in "cf":
-            return _cells.complexes(cells) if kind == "c" else _cells.reals(cells)
-        values = _cells.integers(cells)
-        _cells.refuse(cells, values.astype(dtype) != values, f"does not fit the declared dtype {dtype}")
-        return values
-
-    return Column(position, convert, float if kind in "cf" else int)
-
-
-def write_tensor(t: "pysetops.SparseTensor", path: FilePath) -> None:
+def write_tensor(t: SparseTensor, path: FilePath) -> None:
     """Write a tensor as FROSTT text, or as Matrix Market if the extension is ``.mtx``.
 
     Values read back exactly, and the file appears whole or not at all.
@@ -168,30 +130,25 @@ def write_tensor(t: "pysetops.SparseTensor", path: FilePath) -> None:
     ----------
     t : SparseTensor
     path : str or path-like
-        The file, or ``"-"`` for standard output. A further ``.gz``, ``.bz2`` or ``.xz`` compresses it.
+        The file, or ``"-"`` for standard output. A last ``.gz``, ``.bz2``, ``.xz`` or ``.zst`` compresses it.
 
     Examples
     --------
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = pathlib.Path(folder, "small.tns")
-    ...     write_tensor(pysetops.SparseTensor([[0], [2]], [0.1], (4, 5)), path)
+    ...     write_tensor(SparseTensor([[0], [2]], [0.1], (4, 5)), path)
     ...     path.read_text().splitlines()
     ['# shape 4 5', '# dtype float64', '# nnz 1', '1 3 0.1']
     """
-    if not isinstance(t, pysetops.SparseTensor):
+    if not isinstance(t, SparseTensor):
         raise TypeError(f"t must be a SparseTensor, not {type(t).__name__}")
     coords, values = to_numpy(t.coords), to_numpy(t.values)
-    with naming(path), open_output(path) as stream:
-        if (suffix := suffix_of(path)) in FORMAT_OF_SUFFIX and not _is_matrix(path):
-            raise ValueError(f"a tensor is written as .tns or .mtx, not as {suffix}")
-        if not _is_matrix(path):
-            stream.write(
-                f"# shape {' '.join(map(str, t.shape))}\n# dtype {values.dtype}\n# nnz {t.nnz}\n".encode()
-            )
-            write_rows(stream, [*(coords + 1), values], " ")
+    with open_output(path, ["edges", "mtx"]) as (stream, format):
+        if format != "mtx":
+            _frostt.write_frostt(stream, coords, values, t.shape)
         elif len(t.shape) == 2:
             matrix = _matrix_market.Matrix((t.shape[0], t.shape[1]), coords[0], coords[1], values)
             _matrix_market.write_matrix(stream, matrix, "general")
         else:
-            raise ValueError(f"Matrix Market holds two axes, not {len(t.shape)}; write .tns instead")
+            raise FileError(f"Matrix Market holds two axes, not {len(t.shape)}; write .tns instead")

@@ -1,19 +1,21 @@
-"""A text file as numbered lines at its start, and as blocks of whole lines for the bulk."""
+"""A text file as blocks of whole lines, whose start can be studied before it is consumed."""
 
 import codecs
-import io
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import chain
-from typing import BinaryIO, NamedTuple
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 
-from pysetops.io._streams import FilePath, open_input
+from pysetops.io._errors import FileError
 
-BLOCK_BYTES = 2 << 20
-# A quoted cell may span lines, but an inch mark must not draw the rest of the file into one block.
-_LONGEST_QUOTE_IN_LINES = 1000
+BLOCK_BYTES = 1 << 20
+MAX_LINE_BYTES = 256 << 20
+_HEAD_BYTES = 1 << 18
+_KEPT_REMARKS = 100  # at each end of a long run of them
+_STUDIED_BYTES = 4096  # of a remark
+_LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n|(?<=.)\Z)")
 
 
 class Line(NamedTuple):
@@ -21,79 +23,79 @@ class Line(NamedTuple):
     text: str
 
 
-class Block(NamedTuple):
-    first_line: int
-    data: bytes
-
-    def lines(self) -> Iterator[Line]:
-        # Bytes that are not UTF-8 are harmless in a comment, so they are refused only in a cell that is used.
-        text = io.TextIOWrapper(io.BytesIO(self.data), "utf-8", "surrogateescape")
-        return (Line(number, line.rstrip("\n")) for number, line in enumerate(text, self.first_line))
-
-
 class Text:
-    """One pass over a stream, whose start can be looked at any number of times before it is consumed."""
+    """One pass over a stream. `line` and `offset` say where the part that is not yet consumed starts."""
 
-    def __init__(self, stream: BinaryIO) -> None:
-        self._unread = _blocks(stream)
-        self._held: list[Block] = []
+    def __init__(self, read: Callable[[int], bytes]) -> None:
+        self.line, self.offset, self._is_ended = 1, 0, True
+        self._head, self._unread = b"", self._read_blocks(read)
+        if self.head().startswith(codecs.BOM_UTF8):
+            self.skip(len(codecs.BOM_UTF8))
 
-    def peek(self) -> Iterator[Line]:
-        for block in self._held:
-            yield from block.lines()
-        for block in self._unread:
-            self._held.append(block)
-            yield from block.lines()
+    def head(self) -> bytes:
+        """Whole lines from the start: enough to show a layout, and more than one if the file has more."""
+        while len(self._head) < _HEAD_BYTES or max(self._head.find(end, 0, -2) for end in (b"\n", b"\r")) < 0:
+            if (block := next(self._unread, None)) is None:
+                break
+            self._head += block
+        return self._head
 
-    def skip_through(self, number: int) -> None:
-        """Drop the lines up to and including line `number`."""
-        held, self._held = iter(self._held), []
-        for first_line, data in chain(held, self._unread):
-            if first_line > number:
-                self._held = [Block(first_line, data), *held]
-            elif rest := b"".join(data.splitlines(keepends=True)[number + 1 - first_line :]):
-                self._held = [Block(number + 1, rest), *held]
-            if self._held:
-                return
+    def skip(self, size: int) -> None:
+        """Consume `size` bytes of the head."""
+        self.line += count_lines(self._head[:size])
+        self.offset += size
+        self._head = self._head[size:]
 
-    def blocks(self) -> Iterator[Block]:
-        return chain(self._held, self._unread)
+    def skip_lines(self, count: int) -> None:
+        while count and (head := self.head()):
+            sizes = [len(line[0]) for line in islice(_LINE.finditer(head), count)]
+            self.skip(sum(sizes))
+            count -= len(sizes)
+
+    def take_remarks(self, start: bytes) -> list[Line]:
+        """Consume the blank lines and the comments at the top. `start` is a pattern for a comment's start."""
+        run = re.compile(rb"(?:[ \t]*+(?:(?:%s)[^\r\n]*+)?(?:[\r\n]|\Z))*+" % start)
+        remarks: list[Line] = []
+        while (found := run.match(self.head())) and found.end():
+            lines = [each for each in enumerate(found[0].splitlines(), self.line) if each[1].strip()]
+            for number, line in _ends_of(lines):
+                remarks.append(Line(number, line.strip(b" ")[:_STUDIED_BYTES].decode(errors="replace")))
+            remarks = _ends_of(remarks)
+            self.skip(found.end())
+        return remarks
+
+    def blocks(self) -> Iterator[bytes]:
+        return filter(None, chain([self._head], self._unread))
+
+    def require_last_line_ended(self) -> None:
+        """For a file that has been read to its end, and whose writer ends every line."""
+        if not self._is_ended:
+            raise FileError("the last line has no end, so the file may be cut short inside a number")
+
+    def _read_blocks(self, read: Callable[[int], bytes]) -> Iterator[bytes]:
+        # Once glibc has freed a buffer of this size, it reuses smaller ones instead of mapping fresh pages for each.
+        # Those page faults would take as long as the parsing, and threads would queue for them.
+        np.empty(16 << 20, np.uint8)
+        unfinished: list[bytes | memoryview] = []
+        while data := read(BLOCK_BYTES):
+            if b"\0" in data:
+                raise FileError(
+                    "the file holds zero bytes, so it is not UTF-8 text", None, ("encoding", None)
+                )
+            self._is_ended = data[-1:].isspace()
+            # A CR at the very end may be the first half of a CR LF.
+            if end := data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1:
+                yield b"".join([*unfinished, memoryview(data)[:end]])
+                unfinished.clear()
+            unfinished.append(data[end:])
+            if sum(map(len, unfinished)) > MAX_LINE_BYTES:
+                raise FileError(f"a line is longer than the limit of {MAX_LINE_BYTES >> 20} MiB")
+        yield b"".join(unfinished)
 
 
-@contextmanager
-def open_text(path: FilePath, skip_rows: int) -> Iterator[Text]:
-    with open_input(path) as stream:
-        text = Text(stream)
-        text.skip_through(skip_rows)
-        yield text
+def count_lines(data: bytes) -> int:
+    return data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
 
 
-def _blocks(stream: BinaryIO) -> Iterator[Block]:
-    # Once glibc has freed a buffer of this size, it reuses smaller ones instead of mapping fresh pages for each.
-    # Those page faults would take as long as the parsing, and threads would queue for them.
-    np.empty(8 * BLOCK_BYTES, np.uint8)
-    line = 1
-    while data := stream.read(BLOCK_BYTES):
-        data = b"".join([data, stream.readline()])  # which, unlike adding, lets other threads run
-        if b'"' in data:
-            data += _rest_of_quote(stream, data.count(b'"'))
-        if b"\0" in data:
-            raise ValueError("the file holds zero bytes, so it is not UTF-8 text; save it as UTF-8")
-        yield Block(line, data.removeprefix(codecs.BOM_UTF8) if line == 1 else data)
-        line += _count_line_ends(data)
-
-
-def _rest_of_quote(stream: BinaryIO, quotes: int) -> bytes:
-    lines: list[bytes] = []
-    while quotes % 2 and len(lines) < _LONGEST_QUOTE_IN_LINES:
-        lines.append(stream.readline())
-        quotes += lines[-1].count(b'"')
-    return b"".join(lines)
-
-
-def _count_line_ends(data: bytes) -> int:
-    codes = np.frombuffer(data, np.uint8)
-    ends = codes == ord("\n")
-    if b"\r" in data:
-        ends[:-1] |= (codes[:-1] == ord("\r")) & ~ends[1:]
-    return int(np.count_nonzero(ends))
+def _ends_of[Item](items: list[Item]) -> list[Item]:
+    return items[:_KEPT_REMARKS] + items[_KEPT_REMARKS:][-_KEPT_REMARKS:]

@@ -1,5 +1,6 @@
 """Columns as text that reads back the same, or as Parquet."""
 
+import os
 from collections.abc import Sequence
 from typing import Any, BinaryIO
 
@@ -7,29 +8,37 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from pysetops._threads import map_in_threads
-from pysetops.io._arrow import compute, is_string_type, to_arrow
-from pysetops.io._cells import Cells, is_text, matches
+from pysetops.io._arrow import Cells, compute, is_string_type, is_text, to_arrow, to_numpy
+from pysetops.io._cells import matches
+from pysetops.io._errors import FileError, shown
+from pysetops.io._formats import suffix_of
 from pysetops.io._ids import NEEDS_APOSTROPHE
-from pysetops.io._streams import FORMAT_OF_SUFFIX, FilePath, naming, open_output, suffix_of
+from pysetops.io._input import FilePath
+from pysetops.io._numpy import write_npy
+from pysetops.io._output import open_output
+from pysetops.io._threads import map_in_threads
 
 _BATCH_ROWS = 1 << 17
 
 
-def write_table_file(columns: dict[str, Cells], path: FilePath, *, header: bool = True) -> None:
-    with naming(path), open_output(path) as stream:
-        write_table(stream, columns, suffix_of(path), header=header)
+def write_table(columns: dict[str, Cells], path: FilePath, *, header: bool = True) -> None:
+    """Write named columns in the format of the file's extension.
+
+    .csv and .tsv always have a header. Other text has one in a comment, unless `header` is False.
+    """
+    with open_output(path, ["edges", "parquet", *["npy"] * (len(columns) == 1)]) as (stream, format):
+        if format == "npy":
+            (cells,) = columns.values()
+            write_npy(stream, to_numpy(cells) if is_text(cells) else cells)
+        elif format == "parquet":
+            from pyarrow import parquet
+
+            parquet.write_table(pa.table({name: to_arrow(cells) for name, cells in columns.items()}), stream)
+        else:
+            _write_text(stream, columns, suffix_of(os.fsdecode(path)), header)
 
 
-def write_table(stream: BinaryIO, columns: dict[str, Cells], suffix: str, *, header: bool = True) -> None:
-    """Named columns in the format of `suffix`. Other than in .csv and .tsv, the header is a comment."""
-    if suffix == ".parquet":
-        from pyarrow import parquet
-
-        parquet.write_table(pa.table({name: to_arrow(cells) for name, cells in columns.items()}), stream)
-        return
-    if suffix in FORMAT_OF_SUFFIX:
-        raise ValueError(f"this is written as .txt, .csv, .tsv or .parquet, not as {suffix}")
+def _write_text(stream: BinaryIO, columns: dict[str, Cells], suffix: str, header: bool) -> None:
     delimiter = "," if suffix == ".csv" else "\t"
     if suffix in (".csv", ".tsv"):
         stream.write(f"{delimiter.join(columns)}\n".encode())
@@ -77,8 +86,8 @@ def _quoted(names: Any, delimiter: str) -> Any:
     """Quotes only where a reader needs them; Arrow's CSV writer would put them around every name."""
     unwritable = r"^$|^[\s\p{Z}]|[\s\p{Z}]$|[\r\x00]" + ("" if delimiter == "," else r"|\n")
     if (bad := matches(names, unwritable)).any():
-        raise ValueError(
-            f"the name {names[int(bad.argmax())].as_py()!r} would change in text; write .parquet"
+        raise FileError(
+            f"the name {shown(names[int(bad.argmax())].as_py())} would change in text; write .parquet"
         )
     replace = compute().replace_substring_regex
     if delimiter == ",":

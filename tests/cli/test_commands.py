@@ -10,7 +10,7 @@ import pytest
 import pysetops as ps
 from pysetops import _backends
 from pysetops.cli import _device, main
-from pysetops.io._edges import Edges
+from pysetops.io import Edges
 
 FILES = {
     "g.csv": "source,target,weight\nann,bob,1\nbob,=cy,5\n=cy,ann,2\nann,dee,0.5\n",
@@ -22,6 +22,9 @@ FILES = {
     "a.tns": "1 1 2\n1 3 3\n",
     "b.tns": "1 1 10\n2 1 5\n1 2 7\n",
     "bad.txt": "1 2\n2 3\n3 4\n5\n",
+    "scores.csv": "source,target,score\n1,2,1\n2,3,9\n",
+    "zero.tns": "0 0 7\n1 1 3\n",
+    "wide.tns": "1 1 4000000000\n",
     "doubt.csv": "gene,partner\na,b\n",
 }
 
@@ -57,8 +60,13 @@ def run(tmp_path, monkeypatch, capsys):
         ("match g.mtx --seed 3", "2\t3\n"),
         ("intersect a.txt b.txt", "2\n7\n"),
         ("intersect a.txt b.txt c.txt --count", "1\n"),
-        ("union a.txt b.txt", "2\n2\n7\n10\n30\n"),
-        ("difference a.txt b.txt", "2\n10\n"),
+        ("union a.txt b.txt", "2\n7\n10\n30\n"),
+        ("difference a.txt b.txt", "10\n"),
+        ("union a.txt b.txt --repeats", "2\n2\n7\n10\n30\n"),
+        ("difference a.txt b.txt --repeats", "2\n10\n"),
+        ("match scores.csv --columns source,target,score", "2\t3\t9\n"),
+        ("triangles scores.csv", "0\n"),
+        ("multiply zero.tns a.tns --index-base 0 -o -", "# shape 2 4\n# dtype int64\n# nnz 1\n2 2 6\n"),
         ("difference b.txt c.txt a.txt", "30\n"),
         ("intersect a.txt names.txt", "7\n"),
         ("difference names.txt a.txt", "apple\nfig\npear\n"),
@@ -146,10 +154,12 @@ def test_info(run):
         ("union a.txt b.txt -o absent/out.txt", "absent/out.txt: No such file or directory"),
         ("triangles g.csv --per-node out.npz", "not as .npz"),
         ("match doubt.csv", "pass --header or --no-header"),
-        (
-            "union a.txt bad.txt",
-            r"pass --column 0 to take the first, or --delimiter '\n' to take whole lines",
-        ),
+        ("union a.txt bad.txt", r"pass --column 0 or --delimiter '\n'"),
+        ("match scores.csv", "pass --columns source,target,score or --columns source,target"),
+        ("multiply wide.tns wide.tns -o out.tns", "1.6e+19 does not fit int64; write the values as floats"),
+        ("multiply zero.tns a.tns -o out.tns", "pass --index-base 0"),
+        ("union a.txt b.txt -o out.xlsx", "not as .xlsx"),
+        ("union a.txt b.txt --encoding klingon", "not 'klingon'"),
         ("multiply a.tns b.tns --shape 9,9,9 -o out.tns", "pass --no-values"),
         ("generate rmat 99 -o out.txt", "not 99"),
     ],
@@ -167,6 +177,8 @@ def test_bad_input_is_one_line_and_no_file(run, command, message):
         "",
         "intersect a.txt",
         "union - -",
+        "union g.csv g.csv --column source --column target",
+        "union a.txt b.txt -o one.txt --output two.txt",
         "multiply a.tns b.tns",
         "match g.csv --seed x",
         "match g.csv --json -o -",

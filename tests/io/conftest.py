@@ -19,3 +19,4 @@ def file(tmp_path):
 def _any_block_size(request, monkeypatch):
     """A file's meaning must not depend on where its blocks end."""
     monkeypatch.setattr(_text, "BLOCK_BYTES", request.param)
+    monkeypatch.setattr(_text, "_HEAD_BYTES", min(_text._HEAD_BYTES, 200 * request.param))

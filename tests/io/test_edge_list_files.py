@@ -5,6 +5,7 @@ import gzip
 import lzma
 import re
 
+import pyarrow as pa
 import pytest
 
 import pysetops as ps
@@ -51,6 +52,8 @@ SAME_AS_CLEAN = {
     "pandas index": ",a,b,weight\n0,1,2,0.5\n1,2,30,1.5\n2,30,1,7\n",
     "ids with a point": "1.0,2.0,0.5\n2.0,30.0,1.5\n30,1,7\n",
     "ids from savetxt": "1.000e+00 2.000e+00 5e-01\n2.000e+00 3.000e+01 1.5\n3e+01 1 7\n",
+    "UTF-16": CLEAN.encode("utf-16"),
+    "Zstandard": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
@@ -89,7 +92,8 @@ def test_same_as_the_clean_file(file, content):
         ("1;2;0.5\n2;3;1.125\n", {}, {(1, 2): 0.5, (2, 3): 1.125}),
         ("user,item\n1,2\n", {}, [(1, 2)]),
         (",0,1\n0,5,6\n1,6,7\n", {}, [(5, 6), (6, 7)]),
-        ("0,1\n5,6\n", {}, [(0, 1), (5, 6)]),
+        ("0,1\n2,3\n", {}, [(0, 1), (2, 3)]),
+        ("0 1\n5 6\n", {}, [(0, 1), (5, 6)]),
         ("0,1\n5,6\n", {"header": True}, [(5, 6)]),
         ("a,b\nc,d\n", {"header": False}, [("a", "b"), ("c", "d")]),
         ("a,b,year\n1,2,1999\n", {}, [(1, 2)]),
@@ -137,7 +141,7 @@ def test_what_cells_mean(file, content, options, expected):
         ("# Nodes: 3 Edges: 3\n1 2\n", "line 1: the header declares 3 edges, but the file holds 1"),
         ('a,b\na,"c\n', "line 2: a quoted cell is not closed"),
         (b"a,b\na,\xe9\n", "line 2: the text is not UTF-8"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (CLEAN.encode("utf-16-le"), "not UTF-8.*encoding"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:30], "cut short"),
         (bz2.compress(CLEAN.encode())[:30], "cut short"),
         (lzma.compress(CLEAN.encode())[:40], "cut short"),
@@ -159,7 +163,7 @@ def test_bad_or_ambiguous(file, content, message):
         ({"header": 0}, TypeError, "True, False or None"),
         ({"skip_rows": -1}, ValueError, "0 or more"),
         ({"delimiter": ", "}, ValueError, "one ASCII character"),
-        ({"format": "gml"}, ValueError, "must be one of"),
+        ({"format": "dot"}, ValueError, "must be one of"),
     ],
 )
 def test_bad_options(file, options, error, message):

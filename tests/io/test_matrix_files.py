@@ -60,7 +60,7 @@ def test_repeats_are_summed_and_zeros_are_edges(file):
         ("pattern general\n3 3\n", "line 2: expected the sizes"),
         ("pattern general\n", "ends before its line of sizes"),
         ("quaternion general\n3 3 0\n", "line 1: .* is not a kind of matrix"),
-        ("real skew-symmetric\n3 3 1\n2 2 1\n", "only zeros on its diagonal"),
+        (f"integer general\n3 3 2\n1 2 {2**62}\n1 2 {2**62}\n", "does not fit int64"),
         (f"integer skew-symmetric\n3 3 1\n2 1 {2**63 + 1}\n", f"mirror image -{2**63 + 1}"),
         (f"integer skew-symmetric\n3 3 1\n2 1 -{2**63}\n", f"mirror image {2**63}"),
         ("real general\n3 3 1\n1 2\n", "line 3: .* is 3 numbers, not 2"),

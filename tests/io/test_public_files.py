@@ -43,3 +43,30 @@ def test_tensors(expected):
         assert (list(tensor.shape), tensor.nnz) == (facts["shape"], facts["nnz"]), path
         assert tensor.values.sum() == facts.get("sum", tensor.nnz), path
         assert (tensor * tensor).values.sum() == facts.get("sum_of_squares", tensor.nnz), path
+
+
+def described(result):
+    if isinstance(result, ps.Graph):
+        sizes = {"nodes": result.num_nodes, "edges": result.num_edges, "triangles": ps.triangle_count(result)}
+        return sizes | {"weights": None if result.weights is None else result.weights.tolist()}
+    if isinstance(result, ps.SparseTensor):
+        return {
+            "shape": list(result.shape),
+            "coords": result.coords.T.tolist(),
+            "values": result.values.tolist(),
+        }
+    return {"keys": result.tolist()}
+
+
+def test_each_kind_of_file_is_read_rightly_or_refused_with_an_option(data_dir):
+    folder, wrong = data_dir.parent / "files", {}
+    for name, case in json.loads((folder / "expected.json").read_text()).items():
+        try:
+            found = described(getattr(ps, case["reader"])(folder / name))
+        except ValueError as error:
+            if not (case["may_refuse"] and error.options):
+                wrong[name] = error
+        else:
+            if {fact: found[fact] for fact in case["right"]} != case["right"]:
+                wrong[name] = found
+    assert wrong == {}

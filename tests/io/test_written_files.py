@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 import pysetops as ps
-from pysetops.io._streams import open_output
+from pysetops.io._output import open_output
 
 AWKWARD_NAMES = [
     "=1+1",
@@ -127,7 +127,7 @@ def test_a_format_that_cannot_hold_the_graph_keeps_the_old_file(file, name, mess
 
 def test_an_interrupted_write_leaves_nothing(tmp_path):
     def interrupted():
-        with open_output(tmp_path / "k.txt") as stream:
+        with open_output(tmp_path / "k.txt", ["edges"]) as (stream, _):
             stream.write(b"1\n")
             raise KeyboardInterrupt
 
