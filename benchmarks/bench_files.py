@@ -61,6 +61,57 @@ def test_intersect(race):
     race(ours, [shell], [files], target=4)
 
 
+def _orders(name, ids):
+    """A table of five columns, as a database exports one."""
+    import polars as pl
+
+    draw = partial(np.random.default_rng(0).integers, size=len(ids))
+    table = {
+        "id": ids,
+        "user": draw(10**6),
+        "amount": draw(10**5) / 100,
+        "day": np.datetime64("2024-01-01") + draw(365),
+    }
+    pl.DataFrame(table).with_columns(email=pl.format("user{}@example.com", "user")).write_csv(scratch(name))
+    return scratch(name)
+
+
+@pytest.mark.cpu
+def test_ids_only_in_the_first_table(race):
+    pl = pytest.importorskip("polars")
+    shuffle, rows = np.random.default_rng(0).permutation, 5 * 10**6
+    ids = 97 * shuffle(2 * rows)
+    files = _orders("a.csv", ids[:rows]), _orders("b.csv", shuffle(ids[rows // 2 :][:rows]))
+
+    def anti_join(engine, *paths):
+        a, b = (pl.scan_csv(path).select("id") for path in paths)
+        return a.join(b, on="id", how="anti").collect(engine=engine)
+
+    peers = [
+        Call(
+            f"Polars, {engine}",
+            partial(anti_join, engine),
+            answer=lambda frame: np.sort(frame["id"].to_numpy()),
+        )
+        for engine in ("in-memory", "streaming")
+    ]
+    race(lambda a, b: ps.setdiff1d(ps.read_keys(a), ps.read_keys(b)), peers, [files], target=1)
+
+
+AWKWARD_FILES = {
+    "one quoted line of 30 MB": lambda: f'"{"a b " * 7_500_000}"\n',
+    "5e6 comments": lambda: "# a remark\n" * 5_000_000 + "1\n",
+    "60,000 digits and a letter": lambda: "9" * 60_000 + "x\n",
+}
+
+
+@pytest.mark.cpu
+@pytest.mark.parametrize("name", AWKWARD_FILES)
+def test_awkward_file(race, name):
+    (path := scratch("awkward.txt")).write_text(AWKWARD_FILES[name]())
+    assert len(race(ps.read_keys, [], [(path,)], limit=1)) == 1
+
+
 @pytest.mark.cpu
 def test_help(race):
     assert "triangles" in race(pysetops_command, [], [("--help",)], limit=0.2)

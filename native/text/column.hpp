@@ -4,11 +4,12 @@
 // turns to text, and pysetops/io/_cells.py decides what it means or words the error.
 #pragma once
 
-#include <charconv>
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <vector>
 
+#include "numbers.hpp"
 #include "scanner.hpp"
 
 namespace text {
@@ -22,25 +23,6 @@ enum class Kind : char {
   kVerbatim = 'v',  // text with the blanks at its ends
 };
 
-inline bool parse_integer(std::string_view cell, int64_t& value) {
-  const bool negative = cell.starts_with('-');
-  cell.remove_prefix(negative);
-  if (cell.empty() || cell.size() > 19 || (cell[0] == '0' && (negative || cell.size() > 1))) return false;
-  uint64_t size = 0;
-  for (const char character : cell) {
-    const unsigned digit = character - '0';
-    if (digit > 9) return false;
-    size = 10 * size + digit;
-  }
-  value = negative ? 0 - size : size;
-  return size <= INT64_MAX;
-}
-
-inline bool parse_real(std::string_view cell, double& value) {
-  const auto [stop, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
-  return error == std::errc() && stop == cell.data() + cell.size() && !cell.ends_with(')');  // nan(1)
-}
-
 struct Column {
   Kind kind;
   std::vector<int64_t> integers;
@@ -51,8 +33,24 @@ struct Column {
   bool holds_text() const { return kind == Kind::kText || kind == Kind::kVerbatim; }
 
   bool could_hold(const Cell& cell) const {
+    if (kind == Kind::kUnused || holds_text()) return true;
+    const std::string_view number = cell.trimmed();
+    const char* end = number.data() + number.size();
     double value;
-    return kind == Kind::kUnused || holds_text() || parse_real(cell.trimmed(), value);
+    return !number.empty() && parse_real(number.data(), end, value) == end;
+  }
+
+  // Appends the number that starts at `at`, and returns where it ends, or null if there is none.
+  const char* append_number(const char* at, const char* end) {
+    if (kind == Kind::kReal) return parse_real(at, end, reals.emplace_back());
+    return parse_integer(at, end, integers.emplace_back());
+  }
+
+  void truncate(size_t rows) {
+    integers.resize(std::min(integers.size(), rows));
+    reals.resize(std::min(reals.size(), rows));
+    offsets.resize(std::min(offsets.size(), rows + 1));
+    bytes.resize(offsets.back());
   }
 
   // False if the cell needs a wider kind, which the column then has: the block must be read again.
@@ -62,10 +60,8 @@ struct Column {
       return true;
     }
     const std::string_view number = cell.trimmed();
-    if (kind == Kind::kReal ? parse_real(number, reals.emplace_back())
-                            : parse_integer(number, integers.emplace_back())) {
-      return true;
-    }
+    const char* end = number.data() + number.size();
+    if (!number.empty() && append_number(number.data(), end) == end) return true;
     const bool is_real = kind == Kind::kNumber && number.find_first_of(".eE") != number.npos;
     kind = is_real ? Kind::kReal : Kind::kText;
     return false;

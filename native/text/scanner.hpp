@@ -67,19 +67,53 @@ class Scanner {
         }
       }
       if (!cell.quoted) {
-        cell = {at, find(first, delimiter_, delimiter_ == ' ' ? '\t' : delimiter_)};
+        cell = {at, end_of_unquoted(first)};
         at = cell.end;
       }
       visit(count++, cell);
       if (ends_line(at)) break;
       at += delimiter_ != ' ';
     }
-    at_ = at + (at < end_) + (at + 1 < end_ && at[0] == '\r' && at[1] == '\n');
-    line_ += 1 + inner_lines;
+    line_ += inner_lines;
+    end_row(at);
     return count;
   }
 
+  // The quick way through a row of `width` cells that has no quotes, padding or empty first cell. For each
+  // cell, take(position, start) returns where it ends, or null. Any other row is left for read_row.
+  template <class Take>
+  bool read_plain_row(int64_t width, Take take) {
+    const char* at = at_;
+    const char* const end = end_;
+    const char delimiter = delimiter_;
+    if (*at == delimiter || ends_line(at)) return false;
+    for (int64_t position = 0; at < end && *at != '"' && *at != ' ' && *at != '\t'; ++at) {
+      at = take(position, at);
+      if (at == nullptr || at == end) return false;
+      if (++position == width) {
+        if (*at != '\n' && *at != '\r') return false;
+        end_row(at);
+        return true;
+      }
+      if (*at != delimiter && !(delimiter == ' ' && *at == '\t')) return false;
+      if (*at == '\n' || (delimiter == ' ' && ends_line(at + 1))) return false;
+    }
+    return false;
+  }
+
+  const char* end() const { return end_; }
+
+  const char* end_of_unquoted(const char* at) const {
+    return find(at, delimiter_, delimiter_ == ' ' ? '\t' : delimiter_);
+  }
+
  private:
+  void end_row(const char* at) {
+    at_ = at + (at < end_);
+    if (at_ < end_ && at[0] == '\r' && at[1] == '\n') ++at_;
+    ++line_;
+  }
+
   bool ends_line(const char* at) const { return at == end_ || *at == '\n' || *at == '\r'; }
 
   bool ends_cell(const char* at) const {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bitset>
 #include <string>
 #include <vector>
 
@@ -39,8 +40,13 @@ struct Split {
 struct Dialect {
   char delimiter;
   std::string marks;  // the characters that start a comment
+  std::bitset<256> is_a_mark;
 
-  bool is_mark(char first) const { return std::find(marks.begin(), marks.end(), first) != marks.end(); }
+  Dialect(char delimiter, std::string marks) : delimiter(delimiter), marks(marks) {
+    for (const uint8_t mark : marks) is_a_mark[mark] = true;
+  }
+
+  bool is_mark(uint8_t first) const { return is_a_mark[first]; }
 };
 
 struct Table {
@@ -64,19 +70,39 @@ inline bool could_be_data(const std::vector<Cell>& row, const Split& split, cons
   if (is_spreadsheet_error(first)) return true;
   const size_t word = first.find_first_not_of(dialect.marks);
   const bool is_prose = word == first.npos || first[word] == ' ' || first[word] == '\t';
-  if (!table.starts_with_names || (is_prose && (dialect.delimiter == ' ' || table.min_width < 2)))
-    return false;
+  if (!table.starts_with_names || !is_prose) return table.starts_with_names;
+  if (dialect.delimiter == ' ' || table.min_width < 2) return false;
   for (size_t at = 1; at < split.columns.size(); ++at) {
     if (!split.columns[at].could_hold(row[at])) return false;
   }
   return true;
 }
 
+inline bool append_plain_row(Scanner& scanner, int64_t width, std::vector<Column>& columns) {
+  const size_t used = columns.size();
+  return scanner.read_plain_row(width, [&](size_t position, const char* at) {
+    Column* column =
+        position < used && columns[position].kind != Kind::kUnused ? &columns[position] : nullptr;
+    if (column != nullptr && !column->holds_text()) return column->append_number(at, scanner.end());
+    const char* stop = scanner.end_of_unquoted(at);
+    if (column != nullptr) column->append({at, stop});
+    return stop;
+  });
+}
+
 inline Split split_table(std::string_view block, const Dialect& dialect, Table table) {
   Split split(table.kinds);
   std::vector<Cell> row(std::max<size_t>(table.kinds.size(), 1));
+  int64_t plain_width = 0;  // that of the last row that fitted, if it reached every column
   for (Scanner scanner(block, dialect.delimiter); !scanner.done(); split.advance_to(scanner)) {
     const bool is_marked = dialect.is_mark(scanner.peek());
+    if (plain_width > 0 && !is_marked) {
+      if (append_plain_row(scanner, plain_width, split.columns)) {
+        split.lines.push_back(split.line_count);
+        continue;
+      }
+      for (Column& column : split.columns) column.truncate(split.lines.size());
+    }
     int64_t filled = 0;  // the width without the empty cells at the end
     const int64_t width = scanner.read_row(!is_marked, [&](size_t at, const Cell& cell) {
       if (at < row.size()) row[at] = cell;
@@ -100,6 +126,7 @@ inline Split split_table(std::string_view block, const Dialect& dialect, Table t
       table.kinds = split.kinds();
       return split_table(block, dialect, table);
     }
+    plain_width = width <= table.max_width && std::ssize(row) <= width ? width : 0;
     split.lines.push_back(split.line_count);
   }
   return split;

@@ -124,14 +124,13 @@ def indices(size: int) -> Callable[[Cells], NDArray[Any]]:
     return convert
 
 
-def join(chunks: Sequence[NDArray[Any]], dtype: Any = None, out: NDArray[Any] | None = None) -> NDArray[Any]:
+def join(chunks: Sequence[NDArray[Any]], dtype: Any = None) -> NDArray[Any]:
     """One array from a column's blocks, where NumPy alone would turn int64 with uint64 into floats."""
     kinds = {chunk.dtype.kind for chunk in chunks}
     if dtype is None and kinds == {"i", "u"} and all((chunk >= 0).all() for chunk in chunks):
         dtype = np.uint64
     ends = np.cumsum([0, *map(len, chunks)])
-    dtype = dtype or np.result_type(*{chunk.dtype for chunk in chunks} or [float])
-    joined = np.empty(ends[-1], dtype) if out is None else out
+    joined = np.empty(ends[-1], dtype or np.result_type(*{chunk.dtype for chunk in chunks} or [float]))
 
     def copy(first: int) -> None:
         for at, chunk in enumerate(chunks[first : first + 16], first):
@@ -139,3 +138,8 @@ def join(chunks: Sequence[NDArray[Any]], dtype: Any = None, out: NDArray[Any] | 
 
     list(map_in_threads(copy, range(0, len(chunks), 16)))  # the time goes to fresh pages, which threads share
     return joined
+
+
+def stack(columns: Sequence[Sequence[NDArray[Any]]], dtype: Any) -> NDArray[Any]:
+    """An array with a row for each column's blocks."""
+    return join([chunk for chunks in columns for chunk in chunks], dtype).reshape(len(columns), -1)

@@ -24,7 +24,7 @@ def read_dimacs(text: Text, weighted: bool) -> Edges:
         )
     nodes, declared = sizes
     text.take_remarks(b"[cn]")
-    sample = _sample.split_rows(text.head(), text.line, SPACES, _MARKS, 1)
+    sample = _sample.peek_rows(text, SPACES, _MARKS, 1)
     start = int(not (sample and sample[0].cells[0].isdecimal()))  # PACE's files have no "e" before an edge
     columns = [Column(start + end, INTEGER, _cells.indices(nodes)) for end in (0, 1)]
     has_weights = weighted and bool(sample) and sample[0].width > start + 2

@@ -65,7 +65,7 @@ class EdgeList:
 
     def read(self, text: Text, weighted: bool) -> Edges:
         layout, positions = self.layout, self.columns.positions
-        columns = [id_column(layout, position) for position in positions[:2]]
+        columns = [id_column(layout, position, are_keys=False) for position in positions[:2]]
         columns += [Column(position, NUMBER, self._weights) for position in positions[2:] if weighted]
         chunks = read_columns(text, layout, columns)
         ends = [Ids(chunks[end], columns[end].kind == TEXT and bool(chunks[end])) for end in (0, 1)]

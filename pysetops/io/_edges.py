@@ -71,9 +71,10 @@ def edges_between(ends: Sequence[Ids], weights: NDArray[Any] | None) -> Edges:
     return Edges(src, dst, weights, len(names), to_numpy(names.take(order)))
 
 
-def edges_of_matrix(shape: Sequence[int], row: NDArray[Any], col: NDArray[Any], values: Any) -> Edges:
+def edges_of_matrix(shape: Sequence[int], coords: Any, values: Any) -> Edges:
     if len(shape) != 2 or shape[0] != shape[1]:
         raise FileError(f"a graph's matrix must be square, but this one has shape {tuple(shape)}")
+    row, col = coords
     require_plausible_size(shape[0], len(row))
     if values is None or values.dtype.kind == "c" or (values.dtype.kind == "b" and values.all()):
         return Edges(row, col, None, shape[0])

@@ -41,12 +41,13 @@ def read_frostt(text: Text, remarks: list[Line], options: Options) -> Entries:
     shape = shape if options.shape is None else tuple(options.shape)
     base = 1 if is_ours and options.index_base is None else options.index_base
     layout = find_layout(text, remarks, options, lambda cells: False)
-    sizes = _axis_sizes(layout, shape)
-    columns = [Column(axis, INTEGER, partial(_coordinates, base, size)) for axis, size in enumerate(sizes)]
-    chunks = read_columns(text, layout, columns + [_value_column(len(sizes), dtype)] * options.has_values)
-    coords = np.empty((len(sizes), sum(map(len, chunks[0]))), np.int64)
-    for axis in coords:
-        _cells.join(chunks.pop(0), np.int64, out=axis)
+    axes, value = _choose_columns(layout, shape)
+    sizes = shape or (_LONGEST_AXIS,) * len(axes)
+    columns = [
+        Column(at, INTEGER, partial(_coordinates, base, size)) for at, size in zip(axes, sizes, strict=True)
+    ]
+    chunks = read_columns(text, layout, columns + [_value_column(at, dtype) for at in value])
+    coords = _cells.stack([chunks.pop(0) for _ in sizes], np.int64)
     if count is not None and count > coords.shape[1]:
         raise FileError(f"the header declares {count} entries, but the file holds {coords.shape[1]}")
     if is_ours:
@@ -60,7 +61,7 @@ def read_frostt(text: Text, remarks: list[Line], options: Options) -> Entries:
 
 def _take_sizes(text: Text, has_values: bool) -> tuple[Shape | None, int | None]:
     """Consume the lines "rank [entries]" and "shape", or Tensor Toolbox's "sptensor", rank, shape and entries."""
-    rows = _sample.split_rows(text.head(), text.line, SPACES, "#%", 4)
+    rows = _sample.peek_rows(text, SPACES, "#%", 4)
     sizes = [sizes_in(row.cells) for row in rows]
     if (
         len(rows) == 4
@@ -86,26 +87,27 @@ def _remark(remarks: list[Line], name: str, pattern: str) -> str | None:
     return next((match[1] for match in found if match), None)
 
 
-def _axis_sizes(layout: Layout, shape: Shape | None) -> Shape:
-    """Columns after one that a header calls the value are no part of the tensor."""
-    first, has_values = layout.first_row, layout.options.has_values
-    width = next((at + 1 for at in _columns.find("val|values?", layout.names or ())), first.width)
-    sizes = shape or (_LONGEST_AXIS,) * (width - has_values)
-    if not layout.sample and shape is None:
-        raise FileError("the file holds no entries, and does not give a shape", None, ("shape", None))
-    if layout.names and not layout.names[0]:
-        raise FileError(
-            "the first column has no name, so it may hold row numbers; save the table without them",
-            first.line,
-        )
-    if not sizes:
+def _choose_columns(layout: Layout, shape: Shape | None) -> tuple[list[int], list[int]]:
+    """The coordinates' positions, and the value's if there is one.
+
+    A column without a name holds row numbers, and those after one that is called the value are no part of the tensor.
+    """
+    first, names, has_values = layout.first_row, layout.names, layout.options.has_values
+    if not layout.sample:
+        if shape is None:
+            raise FileError("the file holds no entries, and does not give a shape", None, ("shape", None))
+        return list(range(len(shape))), [len(shape)] * has_values
+    used = [at for at in range(first.width) if not names or names[at]]
+    value = (_columns.find("val|values?", names or ())[:1] or used[-1:]) if has_values else []
+    axes = [at for at in used if [at] < value] or [at for at in used if [at] != value]
+    if not axes:
         raise FileError("an entry needs coordinates and a value, in that order", first.line)
-    if layout.sample and len(sizes) != width - has_values:
-        cures = [("has_values", False)] if len(sizes) == width else []
+    if shape is not None and len(shape) != len(axes):
+        cures = [("has_values", False)] if has_values and len(shape) == len(axes) + 1 else []
         raise FileError(
-            f"the row has {width} numbers, but the shape has {len(sizes)} axes", first.line, *cures
+            f"the row has {len(axes)} coordinates, but the shape has {len(shape)} axes", first.line, *cures
         )
-    return sizes
+    return axes, value
 
 
 def _coordinates(base: int | None, size: int, cells: Cells) -> NDArray[Any]:

@@ -30,7 +30,7 @@ _OPENINGS = {
     "pajek": rb"(?i)\*(?:vertices\s+\d|network\b)",
     "dimacs": rb"(?:(?:c\b.*)?\r?\n)*+p [a-z]+ +\d+ +\d+\s",
 }
-_WITH_ATTRIBUTES = re.compile(rb"([^{\r\n]++)\{(?:['\"][^\r\n]*)?\}[ \t]*(?:[\r\n]|\Z)")  # 0 1 {'weight': 2}
+_WITH_ATTRIBUTES = re.compile(rb"([^{\r\n]++)\{(?:'[^\r\n]*)?\}[ \t]*(?:[\r\n]|\Z)")  # 0 1 {'weight': 2}
 
 
 def read_graph(
@@ -117,7 +117,7 @@ def read_edges(path: Source, options: Options, *, weighted: bool = True) -> Edge
             case "edges":
                 return EdgeList.find(text, remarks, source.options).read_whole(text, weighted)
             case "mtx":
-                matrix = _matrix_market.read_matrix(text, remarks, undirected=True, with_values=weighted)
+                matrix = _matrix_market.read_matrix(text, remarks, for_graph=True, with_values=weighted)
                 return replace(edges_of_matrix(*matrix), first_number=1)
             case "metis":
                 return _metis.read_metis(text, weighted)
@@ -140,12 +140,18 @@ def open_graph(
             yield source, format, None, []
             return
         text = source.text()
-        is_misnamed = format == "pajek" and not re.search(rb"(?i)\*vertices", text.head())
-        if options.format is None and (is_misnamed or text.head().startswith(b"# source\ttarget")):
+        if options.format is None and text.head().startswith(b"# source\ttarget"):  # ours, whatever its name
+            yield source, "edges", text, take_remarks(text, options)
+            return
+        if format == "pajek" and not re.search(rb"(?i)\*vertices", text.head()):  # .net is also a plain name
             format = "edges"
         remarks = take_remarks(text, options) if format in ("edges", "mtx", "metis") else []
-        if format == "mtx" or options.format is None:
-            format = _format_by_start(text, remarks, format)
+        if options.format in (None, "mtx") and _matrix_market.is_matrix(text, remarks, format):
+            format = "mtx"
+        elif format == "mtx" or (format == "edges" and options.format is None):
+            format = next(
+                (each for each, opening in _OPENINGS.items() if re.match(opening, text.head())), "edges"
+            )
         if format == "edges" and options.columns is None and (found := _WITH_ATTRIBUTES.match(text.head())):
             if weighted or len(found[1].split()) != 2:
                 format = "edgelist"
@@ -154,14 +160,6 @@ def open_graph(
                     source, options=replace(options, columns=(0, 1), header=False, delimiter=" ")
                 )
         yield source, format, text, remarks
-
-
-def _format_by_start(text: Text, remarks: list[Line], named: str) -> str:
-    if _matrix_market.is_matrix(text, remarks, named):
-        return "mtx"
-    if named not in ("edges", "mtx"):
-        return named
-    return next((format for format, opening in _OPENINGS.items() if re.match(opening, text.head())), "edges")
 
 
 def write_graph(g: Graph, path: FilePath) -> None:
@@ -208,7 +206,7 @@ def write_edges(graph: Graph, path: FilePath, *, keep_isolated: bool) -> None:
     with open_output(path, [each for each in SUFFIXES if each not in ("dimacs", "sif")]) as (stream, _):
         match format:
             case "mtx":
-                lower_triangle = _matrix_market.Matrix((nodes, nodes), edges[1], edges[0], weights)
+                lower_triangle = _matrix_market.Matrix((nodes, nodes), edges[::-1], weights)
                 _matrix_market.write_matrix(stream, lower_triangle, "symmetric")
             case "metis":
                 _metis.write_metis(stream, nodes, edges, weights)

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -30,9 +31,9 @@ class Ids:
     are_names: bool
 
 
-def id_column(layout: Layout, position: int) -> Column:
+def id_column(layout: Layout, position: int, *, are_keys: bool = True) -> Column:
     if layout.holds_numbers(position) and not layout.options.as_text:
-        return Column(position, INTEGER, _numeric_ids)
+        return Column(position, INTEGER, partial(_numeric_ids, are_keys))
     return Column(position, TEXT, _csv_names if layout.delimiter == "," else composed)
 
 
@@ -41,11 +42,12 @@ def untyped_ids(cells: Cells, as_text: bool = False) -> Ids:
     return Ids([composed(cells)], as_text or not matches(cells, REAL).all())
 
 
-def _numeric_ids(cells: Cells) -> Cells:
+def _numeric_ids(are_keys: bool, cells: Cells) -> Cells:
     exact = as_integers(cells) if is_text(cells) else cells
     if exact is not None:
         return _narrowed(exact)
-    refuse(cells, ~matches(cells, REAL), "is not a number, as most of its column is", _AS_TEXT)
+    is_number = matches(cells, REAL) & (are_keys | matches(cells, "[0-9]"))  # no node is NaN
+    refuse(cells, ~is_number, "is not a number, as most of its column is", _AS_TEXT)
     refuse(cells, matches(cells, _ROUNDED_BY_SPREADSHEET), "looks rounded by a spreadsheet", _AS_TEXT)
     return cells
 

@@ -57,7 +57,7 @@ def find_layout(
     """Study the start of `text`, whose `remarks` are taken, and consume it through the header, if it has one."""
     marks = "" if options.comments is False else "#%"
     delimiter = options.delimiter or _sample.find_delimiter(text.head(), marks, default_delimiter)
-    rows = _sample.split_rows(text.head(), text.line, delimiter, marks)
+    rows = _sample.peek_rows(text, delimiter, marks)
     header = _commented_header(remarks, rows, delimiter, options, is_known)
     if header is None and (at := _find_header(rows, options, is_known)) is not None:
         header, rows = rows[at], rows[at + 1 :]
@@ -81,6 +81,12 @@ def _fits(row: Row, rows: list[Row]) -> bool:
         return False
     is_lone_cell = len(row.cells) > 1 and not any(row.cells[1:])
     return not is_lone_cell and not _words_over_numbers(row, rows)
+
+
+def _is_title(row: Row, rows: list[Row]) -> bool:
+    """Above a known header, a phrase is no key of a list that has only single words."""
+    is_phrase = row.width == 1 and " " in row.cells[0] and not any(" " in cell for cell in column_of(rows, 0))
+    return is_phrase or not _fits(row, rows)
 
 
 def _words_over_numbers(row: Row, below: list[Row]) -> list[int]:
@@ -132,7 +138,9 @@ def _find_header(rows: list[Row], options: Options, is_known: IsKnown) -> int | 
     top = top[: next((at + 1 for at, row in enumerate(top) if is_number(row.cells[0])), None)]
     for at, row in enumerate(top):
         if _is_asked_for(row, options) if by_name else _has_known_names(row, rows[at + 1 :], is_known):
-            fitting = next((title for title in rows[:at] if _fits(title, rows[at + 1 :] or [row])), None)
+            fitting = next(
+                (title for title in rows[:at] if not _is_title(title, rows[at + 1 :] or [row])), None
+            )
             if fitting is None:
                 return at
             if by_name or rows[at - 1].line < row.line - 1:

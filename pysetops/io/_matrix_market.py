@@ -29,8 +29,7 @@ _MIRRORS: dict[str, Any] = {"symmetric": np.positive, "skew-symmetric": np.negat
 
 class Matrix(NamedTuple):
     shape: tuple[int, int]
-    row: NDArray[Any]
-    col: NDArray[Any]
+    coords: NDArray[Any]
     values: NDArray[Any] | None
 
 
@@ -48,7 +47,7 @@ def is_matrix(text: Text, remarks: list[Line], format: str) -> bool:
     """By its banner, or by its name and a line of sizes. With neither line, a ".mtx" file is a plain table."""
     if remarks and _BANNER.match(remarks[0].text):
         return True
-    return format == "mtx" and _starts_with_sizes(_sample.split_rows(text.head(), text.line, SPACES, "#%"))
+    return format == "mtx" and _starts_with_sizes(_sample.peek_rows(text))
 
 
 def _starts_with_sizes(rows: list[Row]) -> bool:
@@ -63,26 +62,28 @@ def _starts_with_sizes(rows: list[Row]) -> bool:
 
 
 def read_matrix(
-    text: Text, remarks: list[Line], *, undirected: bool = False, with_values: bool = True
+    text: Text, remarks: list[Line], *, for_graph: bool = False, with_values: bool = True
 ) -> Matrix:
-    """Every entry. With `undirected`, mirror images that tell a graph nothing new are left out."""
+    """Every entry. `for_graph` leaves out the mirror images that tell it nothing, and narrows the indices."""
     header = _read_header(text, remarks)
-    cells = _read_entries(text, header, with_values=header.is_dense or with_values)
+    chunks = _read_entries(text, header, with_values=header.is_dense or with_values)
     if any(remark.text == _SIGNATURE for remark in remarks):
         text.require_last_line_ended()
-    row, col = _dense_places(header) if header.is_dense else cells[:2]
-    values = _values(cells if header.is_dense else cells[2:])
-    matrix = Matrix(header.shape, row, col, values)
+    dtype = np.int32 if for_graph and max(header.shape) < 2**31 else np.int64
+    coords = _dense_places(header) if header.is_dense else _cells.stack([chunks.pop(0), chunks.pop(0)], dtype)
+    parts = [
+        _cells.join(part, None if part or "integer" not in header.field else np.int64) for part in chunks
+    ]
+    values: Any = np.stack(parts, 1).view(np.complex128).ravel() if parts[1:] else next(iter(parts), None)
     if header.is_dense:
-        matrix = _select(matrix, values != 0)
-    if not with_values:
-        return matrix._replace(values=None)
-    is_complete = header.symmetry == "general" or (undirected and header.symmetry != "skew-symmetric")
-    return matrix if is_complete else _mirrored(matrix, header.symmetry)
+        coords, values = coords[:, values != 0], values[values != 0]
+    if header.symmetry == "general" or (for_graph and header.symmetry != "skew-symmetric") or not with_values:
+        return Matrix(header.shape, coords, values if with_values else None)
+    return _mirrored(Matrix(header.shape, coords, values), header.symmetry)
 
 
 def _read_header(text: Text, remarks: list[Line]) -> _Header:
-    rows = _sample.split_rows(text.head(), text.line, SPACES, "#%")
+    rows = _sample.peek_rows(text)
     is_dense, field, symmetry = (
         False,
         _FIELD_OF_WIDTH.get(rows[1].width if rows[1:] else 2, "number"),
@@ -121,7 +122,7 @@ def _read_banner(banner: Line) -> tuple[bool, str, str]:
     raise FileError(f"{shown(banner.text)} is not a kind of matrix that Matrix Market defines", banner.number)
 
 
-def _read_entries(text: Text, header: _Header, with_values: bool) -> list[NDArray[Any]]:
+def _read_entries(text: Text, header: _Header, with_values: bool) -> list[list[NDArray[Any]]]:
     axes = () if header.is_dense else header.shape
     columns = [Column(axis, INTEGER, _cells.indices(size)) for axis, size in enumerate(axes)]
     positions = range(len(axes), len(axes) + _VALUE_CELLS.get(header.field, 1))
@@ -136,53 +137,34 @@ def _read_entries(text: Text, header: _Header, with_values: bool) -> list[NDArra
     chunks = read_columns(text, Layout(Options(comments=True), SPACES, "#%", header.sample), columns)
     if (count := sum(map(len, chunks[0]))) != header.entries:
         raise FileError(f"the header declares {header.entries} entries, but the file holds {count}")
-    return [
-        _cells.join(chunks.pop(0), np.int32 if column.kind == INTEGER and not count else None)
-        for column in columns
-    ]
+    return chunks
 
 
-def _dense_places(header: _Header) -> tuple[NDArray[Any], NDArray[Any]]:
+def _dense_places(header: _Header) -> NDArray[Any]:
     """Column by column; only the lower triangle where the rest follows from it."""
     if header.symmetry == "general":
-        col, row = np.divmod(np.arange(header.entries), max(header.shape[0], 1))
-    else:
-        col, row = np.triu_indices(header.shape[0], k=int(header.symmetry == "skew-symmetric"))
-    return row, col
-
-
-def _values(parts: list[NDArray[Any]]) -> Any:
-    if len(parts) == 2:
-        return np.stack(parts, axis=1).view(np.complex128).ravel()
-    return parts[0] if parts else None
-
-
-def _select(matrix: Matrix, keep: NDArray[np.bool_]) -> Matrix:
-    values = None if matrix.values is None else matrix.values[keep]
-    return Matrix(matrix.shape, matrix.row[keep], matrix.col[keep], values)
+        return np.stack(np.divmod(np.arange(header.entries), max(header.shape[0], 1))[::-1])
+    return np.stack(np.triu_indices(header.shape[0], k=int(header.symmetry == "skew-symmetric"))[::-1])
 
 
 def _mirrored(matrix: Matrix, symmetry: str) -> Matrix:
-    shape, row, col, values = matrix
-    other = _select(matrix, row != col)
+    shape, coords, values = matrix
+    is_apart = coords[0] != coords[1]
     if values is not None:
-        if symmetry == "skew-symmetric":
-            _require_negatable(other.values)
-        values = np.concatenate([values, _MIRRORS[symmetry](other.values)])
-    return Matrix(shape, np.concatenate([row, other.col]), np.concatenate([col, other.row]), values)
-
-
-def _require_negatable(values: Any) -> None:
-    if values.dtype.kind in "iu" and (wide := values[(values >= 2**63) | (values == -(2**63))]).size:
-        raise FileError(f"no 64-bit integer type holds both {wide[0]} and its mirror image {-int(wide[0])}")
+        others = values[is_apart]
+        if symmetry == "skew-symmetric" and others.dtype.kind in "iu":
+            for wide in others[(others >= 2**63) | (others == -(2**63))].tolist():
+                raise FileError(f"no 64-bit integer type holds both {wide} and its mirror image {-wide}")
+        values = np.concatenate([values, _MIRRORS[symmetry](others)])
+    return Matrix(shape, np.concatenate([coords, coords[::-1, is_apart]], axis=1), values)
 
 
 def write_matrix(stream: BinaryIO, matrix: Matrix, symmetry: str) -> None:
-    (rows, columns), row, col, values = matrix
+    (rows, columns), coords, values = matrix
     field, parts = "pattern", []
     if values is not None:
         field = {"f": "real", "c": "complex"}.get(values.dtype.kind, "integer")
         parts = [values.real, values.imag] if field == "complex" else [values]
     banner = f"%%MatrixMarket matrix coordinate {field} {symmetry}"
-    stream.write(f"{banner}\n{_SIGNATURE}\n{rows} {columns} {len(row)}\n".encode())
-    write_rows(stream, [row + 1, col + 1, *parts], " ")
+    stream.write(f"{banner}\n{_SIGNATURE}\n{rows} {columns} {coords.shape[1]}\n".encode())
+    write_rows(stream, [*(coords + 1), *parts], " ")

@@ -53,11 +53,13 @@ def read_npz_edges(source: Input, weighted: bool) -> Edges:
     try:
         matrix = load_npz(source.seekable())
     except (KeyError, TypeError, ValueError) as error:
-        raise FileError(f"the file is not a matrix saved by scipy.sparse.save_npz ({error})") from None
+        raise FileError(
+            f"the file is not a matrix saved by scipy.sparse.save_npz ({error}); unpack any other zip archive"
+        ) from None
     if hasattr(matrix, "check_format"):  # SciPy's conversions trust the offsets, and crash on bad ones
         matrix.check_format(full_check=True)
     matrix = matrix.tocoo()
-    return edges_of_matrix(matrix.shape, matrix.row, matrix.col, matrix.data if weighted else None)
+    return edges_of_matrix(matrix.shape, matrix.coords, matrix.data if weighted else None)
 
 
 def write_npy(stream: BinaryIO, values: NDArray[Any]) -> None:

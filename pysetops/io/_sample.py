@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pysetops.io import _splitter
 from pysetops.io._errors import FileError
-from pysetops.io._text import Text
+from pysetops.io._text import MAX_ROW_BYTES, Text
 
 SPACES = " "  # as a delimiter: any run of spaces and tabs
 WHOLE_LINE = "\n"  # as a delimiter: none
@@ -80,14 +80,22 @@ def split_rows(
     return rows
 
 
+def peek_rows(text: Text, delimiter: str = SPACES, marks: str = "#%", count: int = SAMPLE_ROWS) -> list[Row]:
+    """`split_rows` of the head, which is lengthened if comments or long cells leave it almost no rows."""
+    rows = split_rows(head := text.head(), text.line, delimiter, marks, count)
+    if len(rows) < min(count, 3) and len(text.head(2 * MAX_ROW_BYTES)) > len(head):
+        return split_rows(text.head(), text.line, delimiter, marks, count)
+    return rows
+
+
 def skip_rows(text: Text, delimiter: str, marks: str, count: int) -> None:
-    """Consume the first `count` of the rows that `split_rows` gives."""
+    """Consume the first `count` of the rows that `peek_rows` gives."""
     text.skip(_splitter.split_ragged(text.head(), delimiter, marks, "t", count)[4])
 
 
 def take_row(text: Text, marks: str) -> Row:
     """Consume a line of sizes."""
-    if not (rows := split_rows(text.head(), text.line, SPACES, marks, 1)):
+    if not (rows := peek_rows(text, SPACES, marks, 1)):
         raise FileError("the file ends before its line of sizes")
     skip_rows(text, SPACES, marks, 1)
     return rows[0]

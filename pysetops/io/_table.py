@@ -15,13 +15,12 @@ from pysetops.io._arrow import Cells, compute, is_text, to_numpy
 from pysetops.io._cells import CellError
 from pysetops.io._errors import FileError, in_doubt, shown
 from pysetops.io._layout import Layout
-from pysetops.io._text import Text
+from pysetops.io._text import MAX_ROW_BYTES, Text
 from pysetops.io._threads import map_in_threads
 
 # How the splitter first tries a column. NUMBER is INTEGER until a cell is written as a REAL, and VERBATIM is
 # TEXT that may be empty and keeps the blanks at its ends.
 INTEGER, NUMBER, REAL, TEXT, VERBATIM = "inftv"
-_MAX_QUOTED_BYTES = 16 << 20  # of a row that goes on over several lines
 
 
 @dataclass(frozen=True)
@@ -106,8 +105,8 @@ def _read_blocks[Part](
             raise part
         yield part
         line, unfinished = line + line_count, block[consumed:]
-        if len(unfinished) > _MAX_QUOTED_BYTES:
-            break
+        if len(unfinished) > MAX_ROW_BYTES:
+            raise FileError(f"a quoted cell is not closed within {MAX_ROW_BYTES >> 20} MiB", line)
     if unfinished:
         raise FileError("a quoted cell is not closed", line)
 

@@ -117,8 +117,8 @@ def _read_entries(path: Source, options: Options) -> Entries:
         remarks = take_remarks(text, options)
         if not _matrix_market.is_matrix(text, remarks, source.format):
             return _frostt.read_frostt(text, remarks, options)
-        declared, row, col, values = _matrix_market.read_matrix(text, remarks)
-        return Entries(np.stack([row, col], dtype=np.int64), values, declared)
+        declared, coords, values = _matrix_market.read_matrix(text, remarks)
+        return Entries(coords, values, declared)
 
 
 def write_tensor(t: SparseTensor, path: FilePath) -> None:
@@ -148,7 +148,7 @@ def write_tensor(t: SparseTensor, path: FilePath) -> None:
         if format != "mtx":
             _frostt.write_frostt(stream, coords, values, t.shape)
         elif len(t.shape) == 2:
-            matrix = _matrix_market.Matrix((t.shape[0], t.shape[1]), coords[0], coords[1], values)
+            matrix = _matrix_market.Matrix((t.shape[0], t.shape[1]), coords, values)
             _matrix_market.write_matrix(stream, matrix, "general")
         else:
             raise FileError(f"Matrix Market holds two axes, not {len(t.shape)}; write .tns instead")

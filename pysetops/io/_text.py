@@ -12,6 +12,7 @@ from pysetops.io._errors import FileError
 
 BLOCK_BYTES = 1 << 20
 MAX_LINE_BYTES = 256 << 20
+MAX_ROW_BYTES = 16 << 20  # of a row that quotes carry over several lines
 _HEAD_BYTES = 1 << 18
 _KEPT_REMARKS = 100  # at each end of a long run of them
 _STUDIED_BYTES = 4096  # of a remark
@@ -32,13 +33,15 @@ class Text:
         if self.head().startswith(codecs.BOM_UTF8):
             self.skip(len(codecs.BOM_UTF8))
 
-    def head(self) -> bytes:
-        """Whole lines from the start: enough to show a layout, and more than one if the file has more."""
-        while len(self._head) < _HEAD_BYTES or max(self._head.find(end, 0, -2) for end in (b"\n", b"\r")) < 0:
+    def head(self, size: int = 0) -> bytes:
+        """Whole lines from the start: at least `size` bytes and more than one line, if the file has them."""
+        while len(head := self._head) < max(size, _HEAD_BYTES) or all(
+            head.find(end, 0, -2) < 0 for end in b"\n\r"
+        ):
             if (block := next(self._unread, None)) is None:
                 break
             self._head += block
-        return self._head
+        return head
 
     def skip(self, size: int) -> None:
         """Consume `size` bytes of the head."""

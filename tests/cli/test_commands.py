@@ -5,12 +5,13 @@ import shlex
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import pysetops as ps
 from pysetops import _backends
-from pysetops.cli import _device, main
-from pysetops.io import Edges
+from pysetops.cli import _device, _parser, main
+from pysetops.io import Edges, _formats
 
 FILES = {
     "g.csv": "source,target,weight\nann,bob,1\nbob,=cy,5\n=cy,ann,2\nann,dee,0.5\n",
@@ -129,6 +130,28 @@ def test_an_empty_file_joins_keys_of_any_dtype(run, keys, shown):
     Path("empty.txt").touch()
     assert run("union empty.txt keys.npy") == f"{shown}\n"
     assert json.loads(run("union keys.npy empty.txt --json"))["keys"] == [shown]
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "printed"),
+    [
+        (pd.Timestamp("2024-03-01 12:00"), "2024-03-01 12:00:00", "1\n"),
+        (pd.Timestamp("2024-03-01 12:00"), "2024-03-01T12:00:00.5", "0\n"),
+        (pd.Timestamp("2024-03-01").date(), "2024-03-01", "1\n"),
+        (pd.Timestamp("2024-03-01 12:00Z"), "2024-03-01T13:00:00+01:00", "1\n"),
+        (pd.Timestamp("2024-03-01 12:00Z"), "2024-03-01T12:00:00", None),
+        ("Zoe\u0308", "Zo\u00eb", "1\n"),
+    ],
+)
+def test_one_key_in_text_and_in_parquet(run, key, text, printed):
+    pd.DataFrame({"key": [key]}).to_parquet("key.parquet")
+    Path("key.txt").write_text(text, encoding="utf-8")
+    output = run("intersect key.parquet key.txt --count", status=int(printed is None))
+    assert output == printed if printed else "times with a zone" in output
+
+
+def test_every_format_can_be_named(run):
+    assert _parser._GRAPH_FORMATS.split() == list(_formats.SUFFIXES)
 
 
 @pytest.mark.parametrize("kind", ["rmat 6", "uniform 64"])

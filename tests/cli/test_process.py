@@ -4,6 +4,7 @@ import gzip
 import os
 import pty
 import select
+import shlex
 import signal
 import subprocess
 import sys
@@ -22,13 +23,23 @@ def test_compressed_standard_input():
     assert (done.returncode, done.stdout, done.stderr) == (0, b"1\n", b"")
 
 
-def test_writing_to_dev_stdout_keeps_the_file_that_is_appended_to(tmp_path):
+@pytest.mark.parametrize("output", ["/dev/stdout >>", "/dev/stderr 2>>", "/dev/fd/3 3>>", "link >>"])
+def test_a_log_is_appended_to(tmp_path, output):
+    (tmp_path / "link").symlink_to("/dev/stdout")
     (log := tmp_path / "log").write_text("earlier\n")
-    with log.open("a") as appended:
-        subprocess.run(
-            [*COMMAND, "match", "-", "-o", "/dev/stdout"], input=b"1 2\n", stdout=appended, check=True
-        )
+    command = f"{shlex.join(COMMAND)} match - -o {output} log"
+    subprocess.run(command, shell=True, input=b"1 2\n", cwd=tmp_path, check=True)
     assert log.read_text() == "earlier\n1\t2\n"
+
+
+@pytest.mark.parametrize("setup", ["", "del os.O_TMPFILE"], ids=["a file without a name", "a temporary name"])
+def test_sigterm_leaves_nothing_behind(tmp_path, setup):
+    script = f"""import os, signal, pysetops.cli, pysetops.io._writing as writing
+{setup}
+writing.write_rows = lambda *_: signal.raise_signal(signal.SIGTERM)
+pysetops.cli.main(["generate", "mesh", "2", "-o", "g.txt"])"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 128 + signal.SIGTERM
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_closed_pipe_is_quiet():

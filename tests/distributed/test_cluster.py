@@ -1,5 +1,6 @@
 """A cluster of worker processes gives the single-machine answers."""
 
+import gzip
 import json
 import os
 
@@ -113,19 +114,23 @@ def run_command(capsys, *arguments):
         ("named.csv", "weight,source,target\n", "1.5,{},{}\n#0,1,2\n", []),
         ("chosen.csv", "junk\na;b;c\n", "{};7;{}\n", ["--skip-rows=1", "--columns=c,a"]),
         ("unsigned.txt", "", "1{:019} 1{:019}\n", []),
+        ("remarks.txt", "# remark\n" * 3000, "{} {}\n", []),
+        ("networkx.txt", "", "{} {} {{'weight': 2}}\n", []),
         ("table.parquet", "", "", []),
     ],
 )
 def test_the_command_agrees_with_one_machine(
     client, rmat, tmp_path, monkeypatch, capsys, name, top, row, options
 ):
-    monkeypatch.setattr("pysetops.distributed._files._BLOCK_BYTES", 20_000)
+    monkeypatch.setattr("pysetops.distributed._files._PART_BYTES", 20_000)
     monkeypatch.chdir(tmp_path)  # where the workers are not
     edges = rmat[0][:5000]
     if row:
         (tmp_path / name).write_text(top + "".join(row.format(*edge) for edge in edges))
     else:
-        pd.DataFrame({"weight": 0.5, "src": edges[:, 0], "dst": edges[:, 1]}).to_parquet(name)
+        pd.DataFrame({"weight": 0.5, "src": edges[:, 0], "dst": edges[:, 1]}).to_parquet(
+            name, row_group_size=2000
+        )
     found = run_command(capsys, name, *options, "--scheduler", client.scheduler.address)
     assert found == run_command(capsys, name, *options)
     assert found["triangles"] == ps.triangle_count(ps.Graph(*edges.T))
@@ -140,18 +145,36 @@ def test_the_command_agrees_with_one_machine(
         ),
         ("source,target\nann,bob\n", "integer ids"),
         ("1 2\n2 3\n3 1\n4\n", "line 4"),
-        ("1 2\n" * 600 + "4\n", "part 2 of the file, line"),
+        ("1 2\n" * 600 + "4\n", "line 601: the row has 1 cell"),
         ("1 2\n" * 300 + "2 2.5\n", "integer ids"),
-        ("-1 2\n" * 300 + "1 2\n" * 600 + f"{2**64 - 1} 2\n", "does not fit int64"),
+        ("-1 2\n" * 300 + "1 2\n" * 600 + f"{2**64 - 1} 2\n", "integer ids"),
         ("# nothing\n", "no edges"),
-        ("# remark\n" * 600 + "1 2\n", "must start within"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_the_command_refuses_what_it_cannot_count(client, tmp_path, monkeypatch, capsys, content, message):
-    monkeypatch.setattr("pysetops.distributed._files._BLOCK_BYTES", 1000)
+    monkeypatch.setattr("pysetops.distributed._files._PART_BYTES", 1000)
     (path := tmp_path / "graph.txt").write_text(content)
     assert message in run_command(capsys, path, "--scheduler", client.scheduler.address)
+
+
+@pytest.mark.parametrize(
+    ("content", "is_refused"),
+    [
+        (b"% bip unweighted\n1 2\n2 3\n3 1\n", True),
+        (b"3 900\n" + b"1 2\n2 3\n3 1\n" * 300, True),
+        (b"# Nodes: 3 Edges: 901\n" + b"1 2\n2 3\n3 1\n" * 300, True),
+        (gzip.compress(b"1 2\n2 3\n3 1\n", mtime=0), False),
+        ("1 2\n2 3\n3 1\n".encode("utf-16"), False),
+    ],
+    ids=["two kinds of node", "a line of sizes", "cut short", "gzip", "UTF-16"],
+)
+def test_a_file_means_what_it_does_on_one_machine(client, tmp_path, monkeypatch, capsys, content, is_refused):
+    monkeypatch.setattr("pysetops.distributed._files._PART_BYTES", 1000)
+    (path := tmp_path / "e.txt").write_bytes(content)
+    found = run_command(capsys, path, "--scheduler", client.scheduler.address)
+    assert found == run_command(capsys, path)
+    assert isinstance(found, str) == is_refused
 
 
 def test_the_command_has_no_count_per_node(client, capsys):

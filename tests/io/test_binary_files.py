@@ -65,7 +65,9 @@ def test_an_npz_of_other_arrays(tmp_path):
         ps.read_graph(path)
 
 
-@pytest.mark.parametrize("suffix", [".npy", ".npz", ".parquet", ".mtx.gz", ".graph.xz", ".csv.bz2"])
+@pytest.mark.parametrize(
+    "suffix", [".npy", ".npz", ".parquet", ".mtx.gz", ".graph.xz", ".csv.bz2", ".csv.zst"]
+)
 def test_cut_short_anywhere(tmp_path, suffix):
     ps.write_graph(ps.Graph(*ROWS.T), path := tmp_path / f"g{suffix}")
     whole = path.read_bytes()

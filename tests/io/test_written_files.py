@@ -29,7 +29,7 @@ AWKWARD_NAMES = [
     "source",
     "\u00e9",
 ]
-EDGE_LISTS = [".txt", ".csv", ".TSV", ".csv.gz", ".txt.bz2", ".el.xz", ".parquet"]
+EDGE_LISTS = [".txt", ".csv", ".TSV", ".csv.gz", ".txt.bz2", ".el.xz", ".csv.zst", ".parquet"]
 
 
 @pytest.fixture(scope="module")
@@ -103,6 +103,28 @@ def test_tensors(folder, suffix, shape, values):
     assert suffix == ".mtx" or back.values.dtype == values.dtype
 
 
+@pytest.mark.parametrize("suffix", [".mtx", ".tns"])
+def test_a_file_that_ends_inside_its_last_number(tmp_path, suffix):
+    ps.write_tensor(ps.SparseTensor([[0], [1]], [1.25], (2, 2)), path := tmp_path / f"t{suffix}")
+    path.write_bytes(path.read_bytes()[:-2])
+    with pytest.raises(ValueError, match="cut short"):
+        ps.read_tensor(path)
+
+
+@pytest.mark.parametrize("suffix", [".npz", ".csv", ".parquet", ".mtx", ".graphml"])
+@pytest.mark.parametrize("weights", [[True, False], [True, True]])
+def test_bool_weights(tmp_path, suffix, weights):
+    ps.write_graph(ps.Graph([0, 1], [1, 2], weights), path := tmp_path / f"g{suffix}")
+    assert ps.read_graph(path).weights.tolist() == weights
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file to another user")
+def test_a_replaced_file_keeps_its_owner(file):
+    os.chown(path := file("old"), 1234, 5678)
+    ps.write_keys([1], path)
+    assert (path.stat().st_uid, path.stat().st_gid, path.read_text()) == (1234, 5678, "1\n")
+
+
 def test_labels_stay_text_in_a_spreadsheet(tmp_path):
     ps.write_keys(["=A1", "+1", "-x", "@y", "007", "1/2", "ann"], path := tmp_path / "k.csv")
     cells = [row[0] for row in csv.reader(path.read_text().splitlines())]
@@ -114,6 +136,9 @@ def test_labels_stay_text_in_a_spreadsheet(tmp_path):
     [
         ("g.graph", "positive integers"),
         ("g.npy", "no room for weights"),
+        ("g.xlsx", "not as .xlsx"),
+        ("g.csv.zip", "not as .zip"),
+        ("g.sif", "not as .sif"),
         ("g.npz.gz", "only text"),
         ("g.csv", "would change"),
     ],
