@@ -41,7 +41,7 @@ struct Column {
   }
 
   // Appends the number that starts at `at`, and returns where it ends, or null if there is none.
-  const char* append_number(const char* at, const char* end) {
+  [[gnu::always_inline]] const char* append_number(const char* at, const char* end) {
     if (kind == Kind::kReal) return parse_real(at, end, reals.emplace_back());
     return parse_integer(at, end, integers.emplace_back());
   }

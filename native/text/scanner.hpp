@@ -5,6 +5,7 @@
 // an ordinary character, so that an inch mark cannot swallow the rows after it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 
@@ -79,18 +80,24 @@ class Scanner {
     return count;
   }
 
-  // The quick way through a row of `width` cells that has no quotes, padding or empty first cell. For each
-  // cell, take(position, start) returns where it ends, or null. Any other row is left for read_row.
+  // The quick way through a row of `width` cells that has no quotes, padding or empty first cell. For each of
+  // the first `used` cells, take(position, start) returns where it ends, or null. Any other row is left
+  // alone.
   template <class Take>
-  bool read_plain_row(int64_t width, Take take) {
+  bool read_plain_row(int64_t width, int64_t used, Take take) {
     const char* at = at_;
     const char* const end = end_;
     const char delimiter = delimiter_;
     if (*at == delimiter || ends_line(at)) return false;
     for (int64_t position = 0; at < end && *at != '"' && *at != ' ' && *at != '\t'; ++at) {
-      at = take(position, at);
+      if (position == used && delimiter != ' ') {
+        at = skip_cells(at, width - used);
+        position = width;
+      } else {
+        at = take(position++, at);
+      }
       if (at == nullptr || at == end) return false;
-      if (++position == width) {
+      if (position == width) {
         if (*at != '\n' && *at != '\r') return false;
         end_row(at);
         return true;
@@ -138,6 +145,21 @@ class Scanner {
 #endif
     while (!ends_line(at) && *at != one && *at != other) ++at;
     return at;
+  }
+
+  // The end of the line or its next quote, if `count` cells lie before it; or else null.
+  const char* skip_cells(const char* at, int64_t count) const {
+    const char* stop = find(at, '"', '"');
+#ifdef __SSE2__
+    for (; at < stop && end_ - at >= 16; at += 16) {
+      const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(at));
+      unsigned found = _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(delimiter_)));
+      found &= (1u << std::min<int64_t>(stop - at, 16)) - 1;
+      for (; found != 0; found &= found - 1) --count;
+    }
+#endif
+    for (; at < stop; ++at) count -= *at == delimiter_;
+    return count == 1 ? stop : nullptr;
   }
 
   const char* closing_quote(const char* at, bool may_span_lines) const {

@@ -80,7 +80,7 @@ inline bool could_be_data(const std::vector<Cell>& row, const Split& split, cons
 
 inline bool append_plain_row(Scanner& scanner, int64_t width, std::vector<Column>& columns) {
   const size_t used = columns.size();
-  return scanner.read_plain_row(width, [&](size_t position, const char* at) {
+  return scanner.read_plain_row(width, used, [&](size_t position, const char* at) {
     Column* column =
         position < used && columns[position].kind != Kind::kUnused ? &columns[position] : nullptr;
     if (column != nullptr && !column->holds_text()) return column->append_number(at, scanner.end());
@@ -132,11 +132,11 @@ inline Split split_table(std::string_view block, const Dialect& dialect, Table t
   return split;
 }
 
-// All cells go into one column. An empty line is a row too, but does not count towards max_rows.
+// All cells go into one column. An empty line is a row too, unless max_rows asks for a sample.
 inline Split split_ragged(std::string_view block, const Dialect& dialect, char kind, int64_t max_rows) {
   Split split({&kind, 1});
   Scanner scanner(block, dialect.delimiter);
-  for (int64_t rows = 0; !scanner.done() && rows != max_rows; split.advance_to(scanner)) {
+  for (size_t cells = 0; !scanner.done() && std::ssize(split.lines) != max_rows; split.advance_to(scanner)) {
     const bool is_marked = dialect.is_mark(scanner.peek());
     bool is_filled = false;
     bool same_kind = true;
@@ -148,7 +148,11 @@ inline Split split_ragged(std::string_view block, const Dialect& dialect, char k
     if (!same_kind) return split_ragged(block, dialect, split.kinds()[0], max_rows);
     if (width < 0) break;
     if (is_marked) continue;
-    rows += is_filled;
+    if (!is_filled && max_rows >= 0) {
+      split.columns[0].truncate(cells);
+      continue;
+    }
+    cells += width;
     split.lines.push_back(split.line_count);
     split.widths.push_back(width);
   }

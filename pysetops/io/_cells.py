@@ -138,8 +138,3 @@ def join(chunks: Sequence[NDArray[Any]], dtype: Any = None) -> NDArray[Any]:
 
     list(map_in_threads(copy, range(0, len(chunks), 16)))  # the time goes to fresh pages, which threads share
     return joined
-
-
-def stack(columns: Sequence[Sequence[NDArray[Any]]], dtype: Any) -> NDArray[Any]:
-    """An array with a row for each column's blocks."""
-    return join([chunk for chunks in columns for chunk in chunks], dtype).reshape(len(columns), -1)

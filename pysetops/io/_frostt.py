@@ -47,7 +47,7 @@ def read_frostt(text: Text, remarks: list[Line], options: Options) -> Entries:
         Column(at, INTEGER, partial(_coordinates, base, size)) for at, size in zip(axes, sizes, strict=True)
     ]
     chunks = read_columns(text, layout, columns + [_value_column(at, dtype) for at in value])
-    coords = _cells.stack([chunks.pop(0) for _ in sizes], np.int64)
+    coords = _cells.join([chunk for _ in axes for chunk in chunks.pop(0)], np.int64).reshape(len(axes), -1)
     if count is not None and count > coords.shape[1]:
         raise FileError(f"the header declares {count} entries, but the file holds {coords.shape[1]}")
     if is_ours:
@@ -100,8 +100,8 @@ def _choose_columns(layout: Layout, shape: Shape | None) -> tuple[list[int], lis
     used = [at for at in range(first.width) if not names or names[at]]
     value = (_columns.find("val|values?", names or ())[:1] or used[-1:]) if has_values else []
     axes = [at for at in used if [at] < value] or [at for at in used if [at] != value]
-    if not axes:
-        raise FileError("an entry needs coordinates and a value, in that order", first.line)
+    if not 1 <= len(axes) <= 64:
+        raise FileError("an entry needs coordinates and a value, in that order, for 1 to 64 axes", first.line)
     if shape is not None and len(shape) != len(axes):
         cures = [("has_values", False)] if has_values and len(shape) == len(axes) + 1 else []
         raise FileError(

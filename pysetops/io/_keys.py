@@ -189,12 +189,13 @@ def _may_be_heading(layout: Layout, position: int) -> bool:
 
 def _one_number_per_line(text: Text) -> Text:
     """Posting lists are often published as a single line of numbers."""
-    head = text.head()
-    if not re.match(rf'\s*("{NUMBER}"|{NUMBER})[ \t,;]'.encode(), head) or re.search(rb"[\r\n]\s*+\S", head):
+    line = text.head().strip()
+    if line.translate(None, b'-+.0123456789eE" \t,;') or not re.match(
+        rf'"?{NUMBER}"?[ \t,;]'.encode(), line[:99]
+    ):
         return text
-    if head.translate(None, b'-+.0123456789eE" \t\r\n,;'):
-        return text
-    return Text(io.BytesIO(b"".join(text.blocks()).translate(bytes.maketrans(b" \t,;", b"\n" * 4))).read)
+    cells = b"".join(text.blocks()).strip().translate(bytes.maketrans(b" \t,;", b"\n" * 4))
+    return Text(io.BytesIO(cells).read)
 
 
 def write_keys(keys: Any, path: FilePath) -> None:

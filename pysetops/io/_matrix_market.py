@@ -16,7 +16,7 @@ from pysetops.io._errors import FileError, shown
 from pysetops.io._layout import Layout
 from pysetops.io._options import Options
 from pysetops.io._sample import SPACES, Row, sizes_in
-from pysetops.io._table import INTEGER, NUMBER, REAL, Column, read_columns
+from pysetops.io._table import INTEGER, NUMBER, REAL, Column, read_blocks
 from pysetops.io._text import Line, Text
 from pysetops.io._writing import write_rows
 
@@ -66,17 +66,13 @@ def read_matrix(
 ) -> Matrix:
     """Every entry. `for_graph` leaves out the mirror images that tell it nothing, and narrows the indices."""
     header = _read_header(text, remarks)
-    chunks = _read_entries(text, header, with_values=header.is_dense or with_values)
+    dtype = np.int32 if for_graph and max(header.shape) < 2**31 else np.int64
+    coords, parts = _read_entries(text, header, dtype, with_values=header.is_dense or with_values)
     if any(remark.text == _SIGNATURE for remark in remarks):
         text.require_last_line_ended()
-    dtype = np.int32 if for_graph and max(header.shape) < 2**31 else np.int64
-    coords = _dense_places(header) if header.is_dense else _cells.stack([chunks.pop(0), chunks.pop(0)], dtype)
-    parts = [
-        _cells.join(part, None if part or "integer" not in header.field else np.int64) for part in chunks
-    ]
     values: Any = np.stack(parts, 1).view(np.complex128).ravel() if parts[1:] else next(iter(parts), None)
     if header.is_dense:
-        coords, values = coords[:, values != 0], values[values != 0]
+        coords, values = _dense_places(header)[:, values != 0], values[values != 0]
     if header.symmetry == "general" or (for_graph and header.symmetry != "skew-symmetric") or not with_values:
         return Matrix(header.shape, coords, values if with_values else None)
     return _mirrored(Matrix(header.shape, coords, values), header.symmetry)
@@ -122,7 +118,8 @@ def _read_banner(banner: Line) -> tuple[bool, str, str]:
     raise FileError(f"{shown(banner.text)} is not a kind of matrix that Matrix Market defines", banner.number)
 
 
-def _read_entries(text: Text, header: _Header, with_values: bool) -> list[list[NDArray[Any]]]:
+def _read_entries(text: Text, header: _Header, dtype: Any, with_values: bool) -> tuple[Any, list[Any]]:
+    """The coordinates go straight to their place, since fresh memory costs as much as parsing."""
     axes = () if header.is_dense else header.shape
     columns = [Column(axis, INTEGER, _cells.indices(size)) for axis, size in enumerate(axes)]
     positions = range(len(axes), len(axes) + _VALUE_CELLS.get(header.field, 1))
@@ -134,10 +131,22 @@ def _read_entries(text: Text, header: _Header, with_values: bool) -> list[list[N
     kind, convert = (INTEGER, _cells.integers) if "integer" in header.field else (REAL, _cells.reals)
     kind, convert = (NUMBER, _cells.numbers) if header.field == "number" else (kind, convert)
     columns += [Column(position, kind, convert) for position in positions if with_values]
-    chunks = read_columns(text, Layout(Options(comments=True), SPACES, "#%", header.sample), columns)
-    if (count := sum(map(len, chunks[0]))) != header.entries:
+    try:
+        coords = np.empty((len(axes), header.entries), dtype)  # which takes no memory until it is filled
+    except (MemoryError, ValueError):
+        raise FileError(f"the header declares {header.entries} entries, more than memory holds") from None
+    count, parts = 0, [list[Any]() for _ in columns[len(axes) :]]
+    for block in read_blocks(text, Layout(Options(comments=True), SPACES, "#%", header.sample), columns):
+        start, count = count, count + len(block[0])
+        for axis, indices in zip(coords if count <= header.entries else (), block, strict=False):
+            axis[start:count] = indices
+        for chunks, values in zip(parts, block[len(axes) :], strict=True):
+            chunks.append(values)
+    if count != header.entries:
         raise FileError(f"the header declares {header.entries} entries, but the file holds {count}")
-    return chunks
+    return coords, [
+        _cells.join(chunks or [np.empty(0, np.int64 if kind == INTEGER else float)]) for chunks in parts
+    ]
 
 
 def _dense_places(header: _Header) -> NDArray[Any]:

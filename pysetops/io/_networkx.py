@@ -80,20 +80,22 @@ def _parse(nx: Any, data: bytes, format: str, options: Options) -> Any:
 
 
 def _parse_pajek(nx: Any, lines: list[str]) -> Any:
-    """NetworkX misreads lists of neighbours and further networks, and merges vertices that share a name."""
-    sections = [line.lower().split() for line in lines if line.startswith("*")]
-    kinds = [words[0] for words in sections if words[0] != "*network"]
-    if kinds[0] != "*vertices" or set(kinds[1:]) - {"*edges", "*arcs", "*matrix"}:
-        raise FileError(f"only one network of *Edges, *Arcs or *Matrix is read, not {', '.join(kinds)}")
+    """NetworkX would misread lists of neighbours and further networks, and merge vertices that share a name."""
     start = next(at for at, line in enumerate(lines) if line.lower().startswith("*vertices"))
-    count, body = int(lines[start].split()[1]), lines[start + 1 :]
-    if (
-        body[:1] and body[0].startswith("*") and count <= 2 * len(body) + 2**20
-    ):  # the vertices go by their numbers
-        body = [f"{node} {node}" for node in range(1, count + 1)] + body
-    graph = nx.parse_pajek(
-        [f"*vertices {count}", *(line.split()[0] if line[0] == "*" else line for line in body)]
-    )
+    count, section, body = int(lines[start].split()[1]), "", []
+    for line in lines[start + 1 :]:
+        first, *others = line.split()
+        if first.startswith("*"):
+            if not re.fullmatch(r"\*((edges|arcs)(list)?|matrix)", section := first.lower()):
+                raise FileError(f"only one network is read, and it can have no section {shown(first)}")
+            if not body and count <= 2 * len(lines) + 2**20:  # the vertices go by their numbers
+                body = [f"{node} {node}" for node in range(1, count + 1)]
+            body.append(section.removesuffix("list"))
+        elif section and not others and not section.endswith(("list", "matrix")):
+            raise FileError(f"an edge needs two ids, but a row is {shown(line)}")
+        else:
+            body += [f"{first} {other}" for other in others] if section.endswith("list") else [line]
+    graph = nx.parse_pajek([f"*vertices {count}", *body])
     if len(graph) != count:
         raise FileError(
             f"the header declares {count} vertices, but the file has {len(graph)} different names"

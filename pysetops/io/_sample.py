@@ -71,9 +71,7 @@ def split_rows(
     if widths.max(initial=0) > MAX_COLUMNS:
         raise FileError(f"a row has more than {MAX_COLUMNS:,} cells", line + int(lines[widths.argmax()]))
     ends, raw, rows = widths.cumsum(), data.tobytes(), list[Row]()
-    for at in (offsets[ends] > offsets[ends - widths]).nonzero()[0][
-        : 3 + MAX_COLUMNS // widths.max(initial=1)
-    ]:
+    for at in range(min(len(widths), 3 + MAX_COLUMNS // widths.max(initial=1))):
         bounds = pairwise(offsets[ends[at] - widths[at] : ends[at] + 1].tolist())
         cells = [raw[start:end][:_STUDIED_BYTES].decode(errors="replace").strip() for start, end in bounds]
         rows.append(Row(line + int(lines[at]), cells))
@@ -109,7 +107,7 @@ def sizes_in(cells: Sequence[str]) -> list[int]:
 
 def find_delimiter(head: bytes, marks: str, default: str) -> str:
     """The delimiter under which most lines start with two numbers, or else the one that splits them most evenly."""
-    found = (line[0].strip(b" ") for line in re.finditer(rb"[^\r\n]++", head))
+    found = (line[0].strip(b" ")[: 1 << 18] for line in islice(re.finditer(rb"[^\r\n]++", head), 100_000))
     kept = islice((line for line in found if line.strip() and line[:1] not in marks.encode()), SAMPLE_ROWS)
     unquoted = re.sub(rb'"[^"]*+"', lambda cell: b"1" if cell[0][1:-1].isdigit() else b"q", b"\n".join(kept))
     lines = unquoted.decode("latin-1").split("\n")

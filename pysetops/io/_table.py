@@ -44,6 +44,12 @@ class Split(NamedTuple):
 
 def read_columns(text: Text, layout: Layout, columns: Sequence[Column]) -> list[list[Cells]]:
     """Consume `text`. Each column comes back as a list of chunks."""
+    blocks = list(read_blocks(text, layout, columns))
+    return [[block[at] for block in blocks if len(block[at])] for at in range(len(columns))]
+
+
+def read_blocks(text: Text, layout: Layout, columns: Sequence[Column]) -> Iterator[list[Cells]]:
+    """The columns of one block of rows after another."""
     kinds = ["-"] * (1 + max(column.position for column in columns))
     for column in columns:
         has_commas = column.kind in (NUMBER, REAL) and layout.may_have_decimal_commas(column.position)
@@ -59,8 +65,7 @@ def read_columns(text: Text, layout: Layout, columns: Sequence[Column]) -> list[
         marks_may_be_data=layout.options.comments is None,
         starts_with_names=kinds[0] in (TEXT, VERBATIM) or not layout.holds_numbers(0),
     )
-    blocks = list(_read_blocks(text, split, partial(_convert, layout, columns)))
-    return [[block[at] for block in blocks if len(block[at])] for at in range(len(columns))]
+    return _split_blocks(text, split, partial(_convert, layout, columns))
 
 
 def read_ragged[Part](
@@ -76,11 +81,13 @@ def read_ragged[Part](
             raise
 
     return list(
-        _read_blocks(text, lambda block: _splitter.split_ragged(block, delimiter, marks, kind), convert_block)
+        _split_blocks(
+            text, lambda block: _splitter.split_ragged(block, delimiter, marks, kind), convert_block
+        )
     )
 
 
-def _read_blocks[Part](
+def _split_blocks[Part](
     text: Text, splitter: Callable[[bytes], tuple[Any, ...]], convert: Callable[[Split, bytes], Part]
 ) -> Iterator[Part]:
     """Each block is parsed as if a row began it. One that turns out to start inside quotes is parsed again."""

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -57,13 +57,17 @@ class Text:
 
     def take_remarks(self, start: bytes) -> list[Line]:
         """Consume the blank lines and the comments at the top. `start` is a pattern for a comment's start."""
-        run = re.compile(rb"(?:[ \t]*+(?:(?:%s)[^\r\n]*+)?(?:[\r\n]|\Z))*+" % start)
+        run = re.compile(rb"(?:[ \t]*+(?:(?:%s)[^\r\n]*+)?(?:[\r\n]++|\Z))*+" % start)
         remarks: list[Line] = []
         while (found := run.match(self.head())) and found.end():
-            lines = [each for each in enumerate(found[0].splitlines(), self.line) if each[1].strip()]
-            for number, line in _ends_of(lines):
-                remarks.append(Line(number, line.strip(b" ")[:_STUDIED_BYTES].decode(errors="replace")))
-            remarks = _ends_of(remarks)
+            if found[0].strip():
+                lines = found[0].rstrip().splitlines()
+                kept = (at for at in _ends_of(range(len(lines))) if lines[at].strip())
+                remarks += [
+                    Line(self.line + at, lines[at].strip(b" ")[:_STUDIED_BYTES].decode(errors="replace"))
+                    for at in kept
+                ]
+                remarks = _ends_of(remarks)
             self.skip(found.end())
         return remarks
 
@@ -100,5 +104,5 @@ def count_lines(data: bytes) -> int:
     return data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
 
 
-def _ends_of[Item](items: list[Item]) -> list[Item]:
-    return items[:_KEPT_REMARKS] + items[_KEPT_REMARKS:][-_KEPT_REMARKS:]
+def _ends_of[Item](items: Sequence[Item]) -> list[Item]:
+    return [*items[:_KEPT_REMARKS], *items[_KEPT_REMARKS:][-_KEPT_REMARKS:]]

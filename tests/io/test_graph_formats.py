@@ -44,6 +44,7 @@ def described(graph):
         ("g.edgelist", "(0, 0)\t(0, 1)\t{}\n", 2, [("(0, 0)", "(0, 1)")]),
         ("g.net", f"% c\n{PAJEK}*Arcs\n1 2 5\n*Edges\n2 3 6\n", 3, {("a b", "c"): 5, ("c", "d"): 6}),
         ("g.net", "*Vertices 3\n*Edges\n1 2\n", 3, [(1, 2)]),
+        ("g.net", f"{PAJEK}*Edgeslist\n1 2 3\n", 3, [("a b", "c"), ("a b", "d")]),
         ("g.net", "1 2\n", 2, [(1, 2)]),
         (
             "g.txt",
@@ -87,7 +88,7 @@ def test_read(file, name, content, nodes, edges):
         ("g.txt", "0 1 {'weight': 2}\n2\n", "needs two ids"),
         ("g.txt", "(0, 0) (0, 1) {}\n", "NetworkX cannot read"),
         ("g.txt", "(0, 0) (0, 1)\n(0, 1) (1, 1)\n", "in brackets"),
-        ("g.net", f"{PAJEK}*Edgeslist\n1 2 3\n", "edgeslist"),
+        ("g.net", f"{PAJEK}*Edges\n1 2\n*Partition p\n", "only one network"),
         ("g.net", "*Vertices 2\n1 a\n2 a\n*Edges\n1 2\n", "declares 2 vertices"),
         ("g.graphml", "<graphml", "NetworkX cannot read"),
         ("g.mtx", "4 4 3\n1 2 0.5\n3 1 4\n", "declares 3 entries"),

@@ -51,7 +51,7 @@ def test_repeats_are_summed_and_zeros_are_edges(file):
     [
         ("pattern general\n3 3 5\n1 2\n2 3\n1 3\n", "declares 5 entries, but the file holds 3"),
         ("pattern general\n3 3 1\n1 2\n2 3\n", "declares 1 entries, but the file holds 2"),
-        (f"pattern general\n3 3 {10**18}\n1 2\n", "but the file holds 1"),
+        (f"pattern general\n3 3 {10**18}\n1 2\n", "more than memory holds"),
         (f"pattern general\n{2**31 - 1} {2**31 - 1} 1\n1 2\n", "far more than 1 entries"),
         ("pattern general\n3 3 2\n1 2\n4 1\n", "line 4: 4 is outside the indices 1 to 3"),
         ("pattern general\n3 3 1\n0 2\n", "line 3: 0 is outside"),
