@@ -25,6 +25,7 @@ SUFFIXES = {
     "npz": [".npz"],
 }
 BINARY_FORMATS = {b"PAR1\x15": "parquet", b"\x93NUMPY": "npy", b"PK\x03\x04": "npz"}  # by their first bytes
+EDGE_LIST_HEADER = "# source\ttarget"  # as written here, which marks an edge list whatever its name
 
 
 def _zstandard(file: Any, mode: str) -> Any:

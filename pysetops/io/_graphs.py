@@ -14,7 +14,7 @@ from pysetops.io import _dimacs, _matrix_market, _metis, _networkx, _numpy, _par
 from pysetops.io._edge_list import EdgeList
 from pysetops.io._edges import Edges, edges_of_matrix
 from pysetops.io._errors import FileError, naming
-from pysetops.io._formats import BINARY_FORMATS, SUFFIXES, format_of, suffix_of
+from pysetops.io._formats import BINARY_FORMATS, EDGE_LIST_HEADER, SUFFIXES, format_of, suffix_of
 from pysetops.io._input import FilePath, Input, Source, name_of, open_input
 from pysetops.io._layout import take_remarks
 from pysetops.io._options import Options
@@ -140,25 +140,21 @@ def open_graph(
             yield source, format, None, []
             return
         text = source.text()
-        if options.format is None and text.head().startswith(b"# source\ttarget"):  # ours, whatever its name
-            yield source, "edges", text, take_remarks(text, options)
-            return
         if format == "pajek" and not re.search(rb"(?i)\*vertices", text.head()):  # .net is also a plain name
             format = "edges"
         remarks = take_remarks(text, options) if format in ("edges", "mtx", "metis") else []
+        is_ours = any(remark.text.startswith(EDGE_LIST_HEADER) for remark in remarks[:1])
+        head = b"" if is_ours else text.head()  # whose names may look like anything
         if options.format in (None, "mtx") and _matrix_market.is_matrix(text, remarks, format):
             format = "mtx"
         elif format == "mtx" or (format == "edges" and options.format is None):
-            format = next(
-                (each for each, opening in _OPENINGS.items() if re.match(opening, text.head())), "edges"
-            )
-        if format == "edges" and options.columns is None and (found := _WITH_ATTRIBUTES.match(text.head())):
+            format = next((each for each, opening in _OPENINGS.items() if re.match(opening, head)), "edges")
+        if format == "edges" and options.columns is None and (found := _WITH_ATTRIBUTES.match(head)):
             if weighted or len(found[1].split()) != 2:
                 format = "edgelist"
             else:  # the table reader is far quicker than NetworkX
-                source = replace(
-                    source, options=replace(options, columns=(0, 1), header=False, delimiter=" ")
-                )
+                ends_alone = replace(options, columns=(0, 1), header=False, delimiter=" ")
+                source = replace(source, options=ends_alone)
         yield source, format, text, remarks
 
 

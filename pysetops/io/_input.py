@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from pysetops.io._errors import naming
-from pysetops.io._formats import BINARY_FORMATS, CODECS, format_of
+from pysetops.io._formats import BINARY_FORMATS, CODECS, EDGE_LIST_HEADER, format_of
 from pysetops.io._options import Options
 from pysetops.io._text import Text
 
@@ -24,7 +24,7 @@ STANDARD_STREAM = "-"
 @dataclass(frozen=True)
 class Input:
     name: str
-    format: str  # by the option, or else the first bytes of a binary format, or else the name
+    format: str  # by the option, or else the first bytes, or else the name
     stream: Any
     path: Path | None  # of a folder, or of a file whose bytes are the stream's
     options: Options
@@ -72,6 +72,7 @@ def open_input(source: Source, options: Options) -> Iterator[Input]:
             encoding = "utf-16" if is_utf16 and not options.encoding else options.encoding
             if encoding and not isinstance(given, io.TextIOBase):
                 stream = io.BufferedReader(_Bytes(io.TextIOWrapper(stream, encoding, newline="")))
+            format = "edges" if stream.peek(16).startswith(EDGE_LIST_HEADER.encode()) else None
         is_plain = path and path.is_file() and getattr(stream, "raw", None) is file.raw
         yield Input(
             name, options.format or format or format_of(name), stream, path if is_plain else None, options

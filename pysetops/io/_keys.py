@@ -191,7 +191,7 @@ def _one_number_per_line(text: Text) -> Text:
     """Posting lists are often published as a single line of numbers."""
     line = text.head().strip()
     if line.translate(None, b'-+.0123456789eE" \t,;') or not re.match(
-        rf'"?{NUMBER}"?[ \t,;]'.encode(), line[:99]
+        rf'("{NUMBER}"|{NUMBER})[ \t,;]'.encode(), line[:99]
     ):
         return text
     cells = b"".join(text.blocks()).strip().translate(bytes.maketrans(b" \t,;", b"\n" * 4))

@@ -75,9 +75,13 @@ def _row_of(line: Line, delimiter: str) -> Row:
     return next(iter(_sample.split_rows(line.text.encode(), line.number, delimiter)), Row(line.number, []))
 
 
+def _is_as_wide(row: Row, other: Row) -> bool:
+    return len(row.cells) >= other.width and row.width <= len(other.cells)
+
+
 def _fits(row: Row, rows: list[Row]) -> bool:
     """Whether `row` could be one of `rows`: it is as wide, and has no word in a column of numbers."""
-    if rows and not (len(row.cells) >= rows[0].width and row.width <= len(rows[0].cells)):
+    if rows and not _is_as_wide(row, rows[0]):
         return False
     is_lone_cell = len(row.cells) > 1 and not any(row.cells[1:])
     return not is_lone_cell and not _words_over_numbers(row, rows)
@@ -109,11 +113,8 @@ def _commented_header(
     remarks: list[Line], rows: list[Row], delimiter: str, options: Options, is_known: IsKnown
 ) -> Row | None:
     """A last comment that names the columns, such as SNAP's "# FromNodeId ToNodeId"."""
-    if (
-        not remarks
-        or options.header is False
-        or (rows and (is_known(rows[0].cells) or _is_asked_for(rows[0], options)))
-    ):
+    has_own_header = rows and (is_known(rows[0].cells) or _is_asked_for(rows[0], options))
+    if not remarks or options.header is False or has_own_header:
         return None
     number, comment = remarks[-1]
     words = Row(number, re.split(r"[\s,;|]+", comment.strip("#% \t")))
@@ -134,7 +135,7 @@ def _find_header(rows: list[Row], options: Options, is_known: IsKnown) -> int | 
     if options.header is False or not rows:
         return None
     by_name = any(isinstance(column, str) for column in options.columns or ())
-    top = rows[:_MAX_TITLE_ROWS]
+    top = rows[:_MAX_TITLE_ROWS]  # and no title starts with a number
     top = top[: next((at + 1 for at, row in enumerate(top) if is_number(row.cells[0])), None)]
     for at, row in enumerate(top):
         if _is_asked_for(row, options) if by_name else _has_known_names(row, rows[at + 1 :], is_known):
@@ -170,9 +171,7 @@ def _has_known_names(row: Row, below: list[Row], is_known: IsKnown) -> bool:
 
 def _is_header(row: Row, below: list[Row], options: Options) -> bool:
     """Whether `row` has words above columns of numbers, and nothing else suggests that it is data."""
-    if not below or not min(2, below[0].width) <= row.width <= len(below[0].cells):
-        return False
-    if len(row.cells) < below[0].width:
+    if not below or row.width < min(2, below[0].width) or not _is_as_wide(row, below[0]):
         return False
     if not row.cells[0] and row.cells[1:3] in (["0"], ["0", "1"]):  # pandas, with its default names
         return True
@@ -185,11 +184,8 @@ def _is_header(row: Row, below: list[Row], options: Options) -> bool:
         return False
     # One word is weak evidence if its column holds other words, or if it could be a code such as A17.
     has_others = any(kind_of(cell) == "name" for cell in column_of(below, words[0]))
-    if (
-        len(words) == 1
-        and (has_others or re.fullmatch(r"\D+[0-9]{2}.*", row.cells[words[0]]))
-        and not options.header
-    ):
+    is_code = re.fullmatch(r"\D+[0-9]{2}.*", row.cells[words[0]])
+    if len(words) == 1 and (has_others or is_code) and not options.header:
         raise header_in_doubt(row)
     return True
 

@@ -82,7 +82,7 @@ def _parse(nx: Any, data: bytes, format: str, options: Options) -> Any:
 def _parse_pajek(nx: Any, lines: list[str]) -> Any:
     """NetworkX would misread lists of neighbours and further networks, and merge vertices that share a name."""
     start = next(at for at, line in enumerate(lines) if line.lower().startswith("*vertices"))
-    count, section, body = int(lines[start].split()[1]), "", []
+    count, section, body = int(lines[start].split()[1]), "", list[str]()
     for line in lines[start + 1 :]:
         first, *others = line.split()
         if first.startswith("*"):

@@ -54,10 +54,8 @@ class Piece:
                 table = next(parquet.iter_batches(most_rows, columns=stored))
             else:
                 table = parquet.read_row_groups(groups, stored)
-        start, count = (
-            sum(sizes[: self.group or 0]),
-            len(table) if stored else sum(sizes[at] for at in groups),
-        )
+        start = sum(sizes[: self.group or 0])
+        count = len(table) if stored else sum(sizes[at] for at in groups)
         found = {name: pa.repeat(value, count) for name, value in self.partition.items() if name in names}
         for level in _index_levels(parquet.schema_arrow):
             if isinstance(level, dict) and str(level["name"]) in names:  # pandas stores only a range's ends
@@ -87,12 +85,8 @@ class Table:
 
     @classmethod
     def open(cls, source: Input) -> Self:
-        folder = source.path
-        pieces = (
-            _pieces_in(folder.resolve())
-            if folder and folder.is_dir()
-            else [Piece(folder.resolve() if folder else source.seekable(), {})]
-        )
+        path = source.path and source.path.resolve()
+        pieces = _pieces_in(path) if path and path.is_dir() else [Piece(path or source.seekable(), {})]
         if not (names := pieces[0].names()):
             raise FileError("the table has no columns")
         return cls(pieces, names)

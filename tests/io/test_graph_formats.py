@@ -58,6 +58,7 @@ def described(graph):
             2,
             [(7, 8)],
         ),
+        ("g.pq", "# source\ttarget\na b\t{}\n", 2, [("a b", "{}")]),
         ("g.graphml", "# source\ttarget\n1\t2\n", 2, [(1, 2)]),
         ("g.mtx", "% c\n4 4 2\n1 2 0.5\n3 1 4\n", 4, {(1, 2): 0.5, (1, 3): 4}),
         ("g.mtx", "2 1\n3 0\n", 4, [(0, 3), (1, 2)]),
