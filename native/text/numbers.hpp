@@ -10,7 +10,7 @@ namespace text {
 
 // Takes up to eight digits at a time, as the bytes of one word, so that no branch depends on a number's
 // length.
-inline const char* parse_digits(const char* at, const char* end, uint64_t& value) {
+[[gnu::always_inline]] inline const char* parse_digits(const char* at, const char* end, uint64_t& value) {
   static constexpr uint64_t kPowers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
   constexpr uint64_t kEachByte = 0x0101010101010101;
   value = 0;
@@ -34,7 +34,7 @@ inline const char* parse_digits(const char* at, const char* end, uint64_t& value
 }
 
 // Not 007, +7 or -0, which may be names, and nothing beyond 64 bits.
-inline const char* parse_integer(const char* at, const char* end, int64_t& value) {
+[[gnu::always_inline]] inline const char* parse_integer(const char* at, const char* end, int64_t& value) {
   const bool negative = at < end && *at == '-';
   if (negative) ++at;
   uint64_t size;

@@ -119,7 +119,7 @@ def _read_banner(banner: Line) -> tuple[bool, str, str]:
 
 
 def _read_entries(text: Text, header: _Header, dtype: Any, with_values: bool) -> tuple[Any, list[Any]]:
-    """The coordinates go straight to their place, since fresh memory costs as much as parsing."""
+    """Coordinates and reals go straight to their place, since fresh memory costs as much as parsing."""
     axes = () if header.is_dense else header.shape
     columns = [Column(axis, INTEGER, _cells.indices(size)) for axis, size in enumerate(axes)]
     positions = range(len(axes), len(axes) + _VALUE_CELLS.get(header.field, 1))
@@ -131,21 +131,22 @@ def _read_entries(text: Text, header: _Header, dtype: Any, with_values: bool) ->
     kind, convert = (INTEGER, _cells.integers) if "integer" in header.field else (REAL, _cells.reals)
     kind, convert = (NUMBER, _cells.numbers) if header.field == "number" else (kind, convert)
     columns += [Column(position, kind, convert) for position in positions if with_values]
-    try:
-        coords = np.empty((len(axes), header.entries), dtype)  # which takes no memory until it is filled
+    try:  # these take no memory until they are filled
+        coords = np.empty((len(axes), header.entries), dtype)
+        reals = np.empty((sum(column.kind == REAL for column in columns), header.entries))
     except (MemoryError, ValueError):
         raise FileError(f"the header declares {header.entries} entries, more than memory holds") from None
-    count, parts = 0, [list[Any]() for _ in columns[len(axes) :]]
+    arrays, count = [*coords, *reals], 0
+    integers = []  # whose dtype only the last block settles
     for block in read_blocks(text, Layout(Options(comments=True), SPACES, "#%", header.sample), columns):
         start, count = count, count + len(block[0])
-        for axis, indices in zip(coords if count <= header.entries else (), block, strict=False):
-            axis[start:count] = indices
-        for chunks, values in zip(parts, block[len(axes) :], strict=True):
-            chunks.append(values)
+        for array, cells in zip(arrays if count <= header.entries else (), block, strict=False):
+            array[start:count] = cells
+        integers += block[len(arrays) :]
     if count != header.entries:
         raise FileError(f"the header declares {header.entries} entries, but the file holds {count}")
-    return coords, [
-        _cells.join(chunks or [np.empty(0, np.int64 if kind == INTEGER else float)]) for chunks in parts
+    return coords, [_cells.join(integers, None if count else np.int64)] if columns[len(arrays) :] else [
+        *reals
     ]
 
 

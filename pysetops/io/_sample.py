@@ -15,7 +15,7 @@ SPACES = " "  # as a delimiter: any run of spaces and tabs
 WHOLE_LINE = "\n"  # as a delimiter: none
 SAMPLE_ROWS = 200
 MAX_COLUMNS = 100_000
-_STUDIED_BYTES = 1000  # of a cell
+_STUDIED_BYTES = 500  # at each end of a cell
 
 # Loose on purpose: "1.234,5" must count as a number, to be refused as one rather than read as a name.
 _DIGITS = (
@@ -73,9 +73,14 @@ def split_rows(
     ends, raw, rows = widths.cumsum(), data.tobytes(), list[Row]()
     for at in range(min(len(widths), 3 + MAX_COLUMNS // widths.max(initial=1))):
         bounds = pairwise(offsets[ends[at] - widths[at] : ends[at] + 1].tolist())
-        cells = [raw[start:end][:_STUDIED_BYTES].decode(errors="replace").strip() for start, end in bounds]
+        cells = [_shortened(raw[start:end]) for start, end in bounds]
         rows.append(Row(line + int(lines[at]), cells))
     return rows
+
+
+def _shortened(cell: bytes) -> str:
+    """Both ends of a long cell, which is enough to tell its kind."""
+    return (cell[:_STUDIED_BYTES] + cell[_STUDIED_BYTES:][-_STUDIED_BYTES:]).decode(errors="replace").strip()
 
 
 def peek_rows(text: Text, delimiter: str = SPACES, marks: str = "#%", count: int = SAMPLE_ROWS) -> list[Row]:

@@ -101,7 +101,7 @@ class Text:
 
 
 def count_lines(data: bytes) -> int:
-    return data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+    return data.count(b"\n") + (data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0)
 
 
 def _ends_of[Item](items: Sequence[Item]) -> list[Item]:
