@@ -5,6 +5,7 @@ import gzip
 import lzma
 import re
 
+import pyarrow as pa
 import pytest
 
 import pysetops as ps
@@ -51,6 +52,8 @@ SAME_AS_CLEAN = {
     "pandas index": ",a,b,weight\n0,1,2,0.5\n1,2,30,1.5\n2,30,1,7\n",
     "ids with a point": "1.0,2.0,0.5\n2.0,30.0,1.5\n30,1,7\n",
     "ids from savetxt": "1.000e+00 2.000e+00 5e-01\n2.000e+00 3.000e+01 1.5\n3e+01 1 7\n",
+    "UTF-16": CLEAN.encode("utf-16"),
+    "Zstandard": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
@@ -89,7 +92,8 @@ def test_same_as_the_clean_file(file, content):
         ("1;2;0.5\n2;3;1.125\n", {}, {(1, 2): 0.5, (2, 3): 1.125}),
         ("user,item\n1,2\n", {}, [(1, 2)]),
         (",0,1\n0,5,6\n1,6,7\n", {}, [(5, 6), (6, 7)]),
-        ("0,1\n5,6\n", {}, [(0, 1), (5, 6)]),
+        ("0,1\n2,3\n", {}, [(0, 1), (2, 3)]),
+        ("0 1\n5 6\n", {}, [(0, 1), (5, 6)]),
         ("0,1\n5,6\n", {"header": True}, [(5, 6)]),
         ("a,b\nc,d\n", {"header": False}, [("a", "b"), ("c", "d")]),
         ("a,b,year\n1,2,1999\n", {}, [(1, 2)]),
@@ -103,6 +107,18 @@ def test_same_as_the_clean_file(file, content):
         ("a,b\n#c,a\n", {"comments": True}, [("a", "b")]),
         ("a,b:c\n", {"delimiter": ":"}, [("a,b", "c")]),
         ("source,target\n", {}, []),
+        ("room,source,target\n#lobby,1,2\nDM,2,3\n# a remark\n", {}, [(1, 2), (2, 3)]),
+        ("#,buyer,seller\n1,70,80\n2,80,90\n", {}, [(70, 80), (80, 90)]),
+        ("Unnamed: 0,u,v\n0,70,80\n1,80,90\n", {}, [(70, 80), (80, 90)]),
+        ("time,sender,receiver\n1700000000,1,2\n", {}, [(1, 2)]),
+        ("From;To;Source;Target\nNULL;1990;1;2\n1980;NULL;2;3\n", {}, [(1, 2), (2, 3)]),
+        ("source_id,source_name,target_id,target_name\n1,a,2,b\n", {}, [(1, 2)]),
+        ("1,2,a;b\n2,3,c;d\n", {}, [(1, 2), (2, 3)]),
+        ("#u,v,cost\n1,2,5\n", {}, {(1, 2): 5}),
+        ("1 2 1\n1 3 1\n1 4 2\n1 5 3\n", {}, {(1, 2): 1, (1, 3): 1, (1, 4): 2, (1, 5): 3}),
+        ("a b likes\nb c likes\n", {}, [("a", "b"), ("b", "c")]),
+        ("a,b,NA\nb,c,2\n", {"columns": (0, 1)}, [("a", "b"), ("b", "c")]),
+        ('a\t"b" c\nd"\ta\n', {}, [('"b" c', "a"), ("a", 'd"')]),
     ],
 )
 def test_what_cells_mean(file, content, options, expected):
@@ -113,6 +129,22 @@ def test_what_cells_mean(file, content, options, expected):
     ("content", "message"),
     [
         ("", "holds no edges"),
+        ("a,b,NA\nb,c,2\n", r"line 1: 'NA' is not a number; pass `columns=\(0, 1\)`"),
+        ("a,b,1\nb,c,2\n\nd,e,NA\nf,g,3\n", "line 4: 'NA' is not a number"),
+        ("1,2\n2,3\n#N/A,3\n", "line 3: '#N/A' is not a number"),
+        ("1 2\n2 nan\n2 3\n", "line 2: 'nan' is not a number"),
+        ("#REF!,2\n2,3\n3,4\n", "line 1: '#REF!' is not a number"),
+        ("a,b\nb,c\n\nsource,target\nc,d\n", "line 1: .* a title or data.*skip_rows=3"),
+        ("0,1\n70,80\n80,90\n", "line 1: .* numbers of the columns"),
+        ("0,1,2\n0,1,0.5\n1,2,0.25\n", "line 1: .* numbers of the columns"),
+        ("0,1\nann,bob\nbob,cy\n", "line 1: .* header or data"),
+        ("0,1,1\n1,0,1\n1,1,0\n", "adjacency matrix"),
+        (",a,b,c\na,0,1,1\nb,1,0,1\nc,1,1,0\n", "adjacency matrix"),
+        ("oak near ash\nash near elm\n", r"columns=\(0, 2\)"),
+        ("at,u,v\n2024-01-01,1,2\n2024-01-02,2,3\n", r"columns=\(1, 2\)"),
+        ("901\t11\t12\n902\t12\t13\n903\t13\t11\n", r"columns=\(1, 2\)"),
+        ("From,To,Source,Target\n1980,1990,1,2\n", "which of From, Source"),
+        ("% sym dynamic\n1 2 +1 10\n1 2 -1 11\n", "add and remove edges"),
         ("1 2\n# c\r\n\n3\n4 5\n", "line 4: the row has 1 cell, but line 1 has 2"),
         ("1,2\n3,4\n,5\n", "line 3: cell 1 is empty"),
         ("3\n1 2\n2 3\n", "line 1: an edge needs two ids.*skip_rows=1"),
@@ -137,7 +169,7 @@ def test_what_cells_mean(file, content, options, expected):
         ("# Nodes: 3 Edges: 3\n1 2\n", "line 1: the header declares 3 edges, but the file holds 1"),
         ('a,b\na,"c\n', "line 2: a quoted cell is not closed"),
         (b"a,b\na,\xe9\n", "line 2: the text is not UTF-8"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (CLEAN.encode("utf-16-le"), "not UTF-8.*encoding"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:30], "cut short"),
         (bz2.compress(CLEAN.encode())[:30], "cut short"),
         (lzma.compress(CLEAN.encode())[:40], "cut short"),
@@ -159,7 +191,7 @@ def test_bad_or_ambiguous(file, content, message):
         ({"header": 0}, TypeError, "True, False or None"),
         ({"skip_rows": -1}, ValueError, "0 or more"),
         ({"delimiter": ", "}, ValueError, "one ASCII character"),
-        ({"format": "gml"}, ValueError, "must be one of"),
+        ({"format": "dot"}, ValueError, "must be one of"),
     ],
 )
 def test_bad_options(file, options, error, message):
