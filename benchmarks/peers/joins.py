@@ -53,14 +53,9 @@ DUCKDB = Call(
 
 
 def assert_same_pairs(ours, theirs):
-    left, right = (
-        torch.as_tensor(np.asarray(side) if not torch.is_tensor(side) else side) for side in theirs
-    )
-    order = torch.argsort(left.long() << 32 | right.long() + 1)
-    for side, found in zip((left, right), ours, strict=True):
-        assert torch.equal(
-            side[order].long(), found if torch.is_tensor(found) else torch.tensor(np.asarray(found))
-        )
+    left, right = (np.asarray(side, np.int64) for side in theirs)
+    order = np.argsort(left << 32 | right + 1)
+    assert np.array_equal([left[order], right[order]], [*map(np.asarray, ours)]), "the answers differ"
 
 
 def _sort_and_search(a, b):

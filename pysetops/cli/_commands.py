@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import pysetops as ps
-from pysetops import io
+from pysetops import _kernels, io
 from pysetops._keys import to_device, to_numpy
 from pysetops.cli._device import plain_choice, run_on_device
 from pysetops.cli._outcome import Outcome
