@@ -20,7 +20,7 @@ test: $(VENV)/built $(VENV)/with-test
 # What GPU machines have, on the CPU.
 test-oldest: | $(OLDEST_PYTHON)
 	$(MAKE) environment PYTHON=$(OLDEST_PYTHON) VENV=$(VENV)/oldest
-	$(VENV)/oldest/bin/pip install --quiet "torch==2.11.*"
+	$(VENV)/oldest/bin/pip install --quiet "torch==2.11.*" "pyarrow==25.*"
 	PYSETOPS_CUDA=OFF $(MAKE) test VENV=$(VENV)/oldest
 
 lint: $(VENV)/with-lint

@@ -71,6 +71,11 @@ class Found(NamedTuple):
     first: Array
     own_first: Array
 
+class Matches(NamedTuple):
+    size: int
+    left: Array
+    right: Array
+
 class TakenText(NamedTuple):
     offsets: Array
     data: Array
@@ -125,6 +130,9 @@ class Kernels:
     def find_first(
         self, keys: Array, among: Array, valid: Array = None, among_valid: Array = None
     ) -> Found: ...
+    def list_matches(
+        self, first: Array, own_first: Array, keeps_unmatched: bool, max_pairs: int
+    ) -> Matches: ...
     def bitmap_of(self, keys: Array, first_word: int, words: int) -> Bitmap: ...
     def dense_bitmap(self, keys: Array) -> Bitmap: ...
     def bitmap_combine(self, rule: Rule, a: Bitmap, b: Bitmap, first_word: int, words: int) -> Bitmap: ...

@@ -107,6 +107,8 @@ void def_sets(py::module_& module, py::class_<Kernels>& kernels) {
              rank_keys, "keys"_a, "with_inverse"_a = true, "with_runs"_a = false);
   def_kernel(kernels, "find_first", Record(module, "pysetops.Found", {"first", "own_first"}), find_first,
              "keys"_a, "among"_a, "valid"_a = py::none(), "among_valid"_a = py::none());
+  def_kernel(kernels, "list_matches", Record(module, "pysetops.Matches", {"size", "left", "right"}),
+             list_matches, "first"_a, "own_first"_a, "keeps_unmatched"_a, "max_pairs"_a);
   Record bitmap(module, "pysetops.Bitmap", {"words", "first_word"});
   def_kernel(kernels, "bitmap_of", bitmap, bitmap_of, "keys"_a, "first_word"_a, "words"_a);
   def_kernel(kernels, "dense_bitmap", bitmap, dense_bitmap, "keys"_a);

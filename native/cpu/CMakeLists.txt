@@ -1,3 +1,3 @@
 find_package(Threads REQUIRED)
-add_backend(_cpu avx2.cpp avx512.cpp device.cpp pool.cpp sets.cpp sort.cpp sort_keys.cpp text.cpp)
+add_backend(_cpu avx2.cpp avx512.cpp device.cpp hash_join.cpp pool.cpp sets.cpp sort.cpp sort_keys.cpp text.cpp)
 target_link_libraries(_cpu PRIVATE Threads::Threads)

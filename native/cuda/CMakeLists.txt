@@ -1,6 +1,6 @@
 find_package(CUDAToolkit REQUIRED)
 set_source_files_properties(${COMMON_SOURCES} PROPERTIES LANGUAGE CUDA)
-add_backend(_cuda batch.cu merge.cu runtime.cu sort.cu)
+add_backend(_cuda batch.cu hash_join.cu merge.cu runtime.cu sort.cu)
 set_target_properties(_cuda PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY Static)
 target_compile_definitions(_cuda PRIVATE PS_CUDA)
 # 177 is for unused functions, which here are those that only the CPU calls.

@@ -94,6 +94,10 @@ class GpuArrays(Arrays):
     def from_host(self, array: Array) -> Array: ...
 
     @abstractmethod
+    def from_interface(self, owner: Any) -> Array:
+        """A view of what `__cuda_array_interface__` describes, which keeps `owner` alive."""
+
+    @abstractmethod
     def contiguous(self, array: Array) -> Array: ...
 
     def shrink(self, array: Array, size: int) -> tuple[Array, int]:
@@ -109,7 +113,7 @@ class GpuArrays(Arrays):
         if not isinstance(array, self.array_type):
             array = self.xp.from_dlpack(array)  # which waits for the work that makes the array
             if 0 not in array.shape:
-                array = self.xp.asarray(_Borrowed(array, self.stream()))
+                array = self.from_interface(_Borrowed(array, self.stream()))
         return self.contiguous(array)
 
 

@@ -15,6 +15,7 @@ class CupyArrays(GpuArrays):
     xp = array_api_compat.cupy
     array_type = cupy.ndarray
     current_gpu = staticmethod(cupy.cuda.runtime.getDevice)
+    from_interface = staticmethod(cupy.asarray)
     stream = staticmethod(cupy.cuda.get_current_stream)
 
     def __init__(self, gpu: int) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pysetops._adapters._base import Adapter
-from pysetops._adapters._columns import Column, KeyType, Objects, Table
+from pysetops._adapters._columns import Column, KeyType, Objects, Table, from_arrow
 
 
 class NumpyAdapter(Adapter):
@@ -41,17 +41,13 @@ class NumpyAdapter(Adapter):
 def _text(array: Any) -> Any:
     import pyarrow as pa
 
-    # Arrow reads strings of a fixed width only up to a NUL, so they go by way of another dtype.
-    flat, kind = array.reshape(-1), array.dtype.kind
-    if hasattr(array.dtype, "na_object"):
-        column = pa.array(flat.astype(object), pa.large_string(), from_pandas=True)
-        valid = column.is_valid().to_numpy(zero_copy_only=False) if column.null_count else None
-        return Column(column.fill_null(""), KeyType(text=kind), valid, array.shape)
-    if kind == "S":
-        column = pa.array(flat.astype(object), pa.large_binary())
-    else:
-        column = pa.array(np.ascontiguousarray(flat, "T"), pa.large_string())
-    return Column(column, KeyType(text=kind), None, array.shape)
+    # By way of objects, since Arrow ends a string of fixed width at a NUL, and older releases lack StringDType.
+    kind = array.dtype.kind
+    arrow_type = pa.large_binary() if kind == "S" else pa.large_string()
+    column = pa.array(array.reshape(-1).astype(object), arrow_type, from_pandas=True)
+    return Column(
+        column, KeyType(text=kind), from_arrow(column.is_valid()) if column.null_count else None, array.shape
+    )
 
 
 ADAPTER = NumpyAdapter()

@@ -62,6 +62,9 @@ class TorchArrays(GpuArrays):
     def from_host(self, array: Array) -> Array:
         return _from_numpy(array).to(self._device)
 
+    def from_interface(self, owner: Any) -> Array:
+        return torch.as_tensor(owner, device=self._device)
+
     def to_host(self, array: Array) -> Array:
         return array.numpy(force=True)
 
@@ -103,7 +106,11 @@ class TorchAdapter(Adapter):
     @staticmethod
     def dlpack(tensor: Any) -> Any:
         try:
-            return torch.to_dlpack(tensor) if _has_memory(tensor) and not tensor.is_neg() else None
+            return (
+                torch.to_dlpack(tensor)
+                if _has_memory(tensor) and not (tensor.requires_grad or tensor.is_neg())
+                else None
+            )
         except (RuntimeError, BufferError):  # `load` finds the reason
             return None
 

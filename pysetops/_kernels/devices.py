@@ -29,11 +29,12 @@ class Device:
         return self.arrays.receive(array if source.gpu == self.gpu else source.arrays.to_host(array))
 
     def require_room(self, size_in_bytes: float, what: str) -> None:
-        if size_in_bytes > _ALWAYS_FITS and size_in_bytes > (free := self.arrays.free_memory()):
-            raise MemoryError(
-                f"{what} needs {min(size_in_bytes, 10**300) / 2**30:,.1f} GiB, "
-                f"and {self.name} has {free / 2**30:,.1f} GiB free"
-            )
+        if size_in_bytes > _ALWAYS_FITS and size_in_bytes > self.arrays.free_memory():
+            raise self.memory_error(size_in_bytes, what)
+
+    def memory_error(self, size_in_bytes: float, what: str) -> MemoryError:
+        needed, free = min(size_in_bytes, 10**300) / 2**30, self.arrays.free_memory() / 2**30
+        return MemoryError(f"{what} needs {needed:,.1f} GiB, and {self.name} has {free:,.1f} GiB free")
 
 
 @cache

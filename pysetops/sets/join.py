@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pysetops._adapters import Array
 from pysetops._kernels import Device, Pairings, Runs, UnsortedError
 from pysetops._keys import Matcher, as_table, import_rows, import_to_match
-from pysetops.sets.merge_join import join_batches, join_sorted, pair_up
+from pysetops.sets.merge_join import FEW_PAIRS, join_batches, join_sorted, pair_up, select_rows
 from pysetops.sets.merging import find_unsorted
 from pysetops.sets.ragged import Ragged, import_batches
 
@@ -16,6 +16,7 @@ _KINDS = ("inner", "left", "right", "outer", "semi", "anti")
 _NAMES = ("a", "b")
 # A table of the left side leaves the pairs to be sorted, which pays once the right is this many times longer.
 _SWAP_RATIO = 3
+_BYTES_PER_PAIR = 16
 
 
 class Join(NamedTuple):
@@ -90,24 +91,29 @@ def join_indices(
 def _join_by_table(matcher: Matcher, how: str, own: int) -> tuple[Array, Array]:
     device, kernels = matcher.device, matcher.device.kernels
     size, other_size = len(matcher.codes[own]), len(matcher.codes[1 - own])
-    # A left row's matches are order[starts[group]:starts[group + 1]]. A group goes by the position of its first
-    # key in the side that the table was made of.
     if other_size > _SWAP_RATIO * size + 64:
-        found, groups = matcher.find_first(1 - own)
-        starts, order = kernels.group_by(found, size)
-        if how in ("semi", "anti"):
-            first = device.arrays.xp.where(starts[1:] > starts[:-1], kernels.take(order, starts[:-1]), -1)
-            return kernels.select_found(
-                first if groups is None else kernels.take(first, groups), how == "semi"
-            )
-    else:
-        groups, repeats = matcher.find_first(own)
-        if how in ("semi", "anti") or (how == "inner" and repeats is None):
-            return kernels.select_found(groups, found=how != "anti")
-        if repeats is None:
-            return kernels.positions_up_to(size), groups
-        starts, order = kernels.group_by(repeats, other_size)
-    pairs = pair_up(device, Pairings(Runs(), Runs(starts, groups), size, how == "left"), size * other_size)
+        return _join_by_own_table(matcher, how, own)
+    first, repeats = matcher.find_first(own)
+    if how in ("semi", "anti") or (how == "inner" and repeats is None):
+        return select_rows(device, first, found=how != "anti")
+    if repeats is None:
+        return kernels.positions_up_to(size), first
+    fitting = FEW_PAIRS if size * other_size <= FEW_PAIRS else device.arrays.free_memory() // _BYTES_PER_PAIR
+    count, left, right = kernels.list_matches(first, repeats, how == "left", max_pairs=fitting)
+    if left is None:
+        raise device.memory_error(count * _BYTES_PER_PAIR, f"a result of {count:,} pairs")
+    return left, right
+
+
+def _join_by_own_table(matcher: Matcher, how: str, own: int) -> tuple[Array, Array]:
+    """For a short left side. The right rows are grouped by the first left row that they match."""
+    device, kernels, size = matcher.device, matcher.device.kernels, len(matcher.codes[own])
+    found, groups = matcher.find_first(1 - own)
+    starts, order = kernels.group_by(found, size)
+    if how in ("semi", "anti"):
+        first = device.arrays.xp.where(starts[1:] > starts[:-1], kernels.take(order, starts[:-1]), -1)
+        return select_rows(device, first if groups is None else kernels.take(first, groups), how == "semi")
+    pairs = pair_up(device, Pairings(Runs(), Runs(starts, groups), size, how == "left"), size * len(order))
     return pairs.left, kernels.take(order, pairs.right, fill=-1)
 
 

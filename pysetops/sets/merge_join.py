@@ -16,17 +16,23 @@ _RULES = {
     "outer": Rule.UNION,
 }
 _BYTES_PER_PAIR = 24  # the two positions, and one that is mapped through a side's order
-_FEW_PAIRS = 2_000_000  # which fit any device, and so need not be counted first
+FEW_PAIRS = 2_000_000  # which fit any device, and so need not be counted first
 # Each key of `a` is searched for if they are this few, or this many times fewer than those of `b`. More would
 # take a CPU longer than a merge, and a GPU more memory.
 _FEW_KEYS_ON_CPU, _FEW_KEYS_ON_GPU, _SEARCH_RATIO = 1000, 2**24, 16
 
 
 def pair_up(device: Device, pairings: Pairings, at_most: float = math.inf) -> Pairs:
-    if at_most > _FEW_PAIRS:
+    if at_most > FEW_PAIRS:
         size = device.kernels.count_pairings(pairings)
         device.require_room(size * _BYTES_PER_PAIR, f"a result of {size:,.0f} pairs")
     return device.kernels.pairing_positions(pairings)
+
+
+def select_rows(device: Device, matches: Array, found: bool) -> tuple[Array, Array]:
+    """From each left row's one match or -1: the rows that have one, or that have none; and their matches."""
+    left, right = device.kernels.select_found(matches, found)
+    return left, matches if right is None else right
 
 
 def join_sorted(
@@ -44,7 +50,7 @@ def join_sorted(
     if searches or how in ("semi", "anti"):
         starts, runs = kernels.equal_ranges(a, b, descending)
         if how in ("semi", "anti"):
-            return kernels.select_found(kernels.take(starts, runs, fill=-1), found=how == "semi")
+            return select_rows(device, kernels.take(starts, runs, fill=-1), found=how == "semi")
         return pair_up(device, Pairings(Runs(), Runs(starts, runs), len(a), how == "left"), at_most)[1:]
 
     x, a_starts = (a, None) if a_order == Sortedness.STRICT else _distinct(device, a)

@@ -7,6 +7,12 @@
 
 namespace ps {
 
+// On a CPU it stores elsewhere if not `wanted`, since a branch would often be mispredicted.
+PS_SHARED void store_if(bool wanted, Index* to, Index value) {
+  [[maybe_unused]] Index spare;
+  PS_GPU_ELSE(if (wanted)* to = value, *const_cast<Index*>(choose<Index>(wanted, to, &spare)) = value);
+}
+
 // Per back end. A stable sort by bits [low_bit, high_bit) of unsigned keys, whose higher bits are 0. The
 // payload is absent or has 4- or 8-byte items. Both arrays are scratch, and may be replaced by others.
 template <class Key>
@@ -34,7 +40,8 @@ Array take(Context&, const Array& values, const Array& positions, Index fill = 0
 // `size` int64 items: values[k] at positions[k], and -1 elsewhere. Without `values`, k stands for values[k].
 // A position outside the array is passed over, and of those that are repeated any one counts.
 Array scatter(Context&, const Array& positions, Index size, const Array& values);
-// The i for which positions[i] is 0 or more, or if not `found` is negative; and those positions[i].
+// The i for which positions[i] is 0 or more, or if not `found` is negative; and those positions[i], which are
+// absent if that is all of them.
 std::tuple<Array, Array> select_found(Context&, const Array& positions, bool found);
 // 0 to size - 1, as int32 if `narrow` and they fit, else as int64.
 Array positions_up_to(Context&, Index size, bool narrow);

@@ -43,12 +43,6 @@ Array take_rows(Context& context, const Array& array, const Index* positions, In
   return result;
 }
 
-// On a CPU it stores elsewhere if not `wanted`, since a branch would often be mispredicted.
-PS_SHARED void store_if(bool wanted, Index* to, Index value) {
-  [[maybe_unused]] Index spare;
-  PS_GPU_ELSE(if (wanted)* to = value, *const_cast<Index*>(choose<Index>(wanted, to, &spare)) = value);
-}
-
 template <class Position>
 Array count_up(Context& context, Index size) {
   return tabulate<Position>(context, size, PS_LAMBDA(Index i) { return i; });
@@ -118,6 +112,7 @@ std::tuple<Array, Array> select_found(Context& context, const Array& array, bool
   const Index* positions = array.as<Index>();
   ExclusiveScan slots(
       context, array.size, PS_LAMBDA(Index i)->Index { return (positions[i] >= 0) == found; });
+  if (slots.total == array.size) return {positions_up_to(context, array.size, /*narrow=*/false), {}};
   Buffer<Index> own_buffer = context.make<Index>(slots.total),
                 other_buffer = context.make<Index>(slots.total);
   Index *own = own_buffer.get(), *other = other_buffer.get();

@@ -44,14 +44,32 @@ struct ColumnView {
   PS_SHARED Word& at(Index row) const {
     return *reinterpret_cast<Word*>(items + row * stride);
   }
+  // Calls visit(k, rank) for `count` rows from `first` on. The commonest dtypes get loops of their own.
+  template <class Visit>
+  PS_SHARED void each_rank(Index first, int count, Visit visit) const {
+    if (bytes == 8 && kind == Kind::Int) {
+      for (int k = 0; k < count; ++k) visit(k, at<uint64_t>(first + k) ^ kMin<int64_t>);
+    } else if (bytes == 4 && kind == Kind::Int) {
+      for (int k = 0; k < count; ++k) visit(k, uint64_t{at<uint32_t>(first + k) ^ 0x80000000u});
+    } else {
+      for (int k = 0; k < count; ++k) visit(k, rank(first + k));
+    }
+  }
   PS_SHARED uint64_t rank(Index row) const {
-    if (bytes == 8 && kind == Kind::Int) return at<uint64_t>(row) ^ kMin<int64_t>;
     uint64_t word = bytes == 8   ? at<uint64_t>(row)
                     : bytes == 4 ? at<uint32_t>(row)
                     : bytes == 2 ? at<uint16_t>(row)
                                  : at<uint8_t>(row);
     int unused = 64 - 8 * bytes;
     return order().rank(word << unused) >> unused;
+  }
+  template <class RankOf>
+  PS_SHARED void store_ranks(Index first, int count, RankOf rank_of) const {
+    if (bytes == 8 && kind == Kind::Int) {
+      for (int k = 0; k < count; ++k) at<uint64_t>(first + k) = rank_of(k) ^ kMin<int64_t>;
+    } else {
+      for (int k = 0; k < count; ++k) store(first + k, rank_of(k));
+    }
   }
   PS_SHARED void store(Index row, uint64_t rank) const {
     int unused = 64 - 8 * bytes;
@@ -78,6 +96,13 @@ struct Columns {
   // Keys of all 64 bits have the highest flipped, so that they order as signed integers.
   PS_SHARED uint64_t sign() const { return all_bits == 64 ? kMin<int64_t> : 0; }
 };
+
+// A CPU thread takes this many rows a column at a time, so that what it knows of a column stays in registers.
+constexpr int kRowsAtOnce = Warp::kSize == 1 ? 256 : 1;
+
+PS_SHARED int rows_from(Index first, Index rows) {
+  return kRowsAtOnce == 1 ? 1 : min<Index>(rows - first, kRowsAtOnce);
+}
 
 // Most keys have few columns. Those are held in registers, by a loop that the compiler unrolls.
 constexpr int kFewColumns = 4;
@@ -106,59 +131,78 @@ struct ExtentsUnion {
 
 Extents extents_of(Context& context, Columns<kFewColumns> columns, Index rows) {
   return reduce(
-      context, rows, Extents{}, ExtentsUnion{},
-      PS_LAMBDA(Index i) {
+      context, ceil_div(rows, kRowsAtOnce), Extents{}, ExtentsUnion{},
+      PS_LAMBDA(Index step) {
         Extents extents;
+        Index first = step * kRowsAtOnce;
         PS_UNROLL
-        for (int k = 0; k < kFewColumns; ++k) {
-          if (k < columns.count) extents.each[k].low = extents.each[k].high = columns.views[k].rank(i);
+        for (int c = 0; c < kFewColumns; ++c) {
+          if (c >= columns.count) continue;
+          Extent<uint64_t> extent;
+          columns.views[c].each_rank(first, rows_from(first, rows), [&](int, uint64_t rank) {
+            extent = ExtentUnion{}(extent, Extent<uint64_t>{rank, rank});
+          });
+          extents.each[c] = extent;
         }
         return extents;
       },
-      columns.count);
+      kRowsAtOnce * columns.count);
 }
 
 template <int kCapacity>
 std::tuple<Array, Index> pack(Context& context, const Columns<kCapacity>& columns, Index rows, bool narrow) {
   bool is_narrow = narrow && columns.all_bits < 32;
   Array result = context.allocate(is_narrow ? kDType<int32_t> : kDType<int64_t>, rows);
-  void* keys = result.data;
+  void* items = result.data;
   int outside = reduce(
-      context, rows, kMaxFields, Min{},
-      PS_LAMBDA(Index i) {
-        uint64_t key = 0;
-        int outside = kMaxFields;
-        for (int k = 0; k < kCapacity && k < columns.count; ++k) {
-          const ColumnView& column = columns.views[k];
-          uint64_t offset = column.rank(i) - column.low;
-          if (offset > column.last) outside = min(outside, k);
-          key = key << (column.bits & 63) | (offset >> column.shift & column.mask());
+      context, ceil_div(rows, kRowsAtOnce), kMaxFields, Min{},
+      PS_LAMBDA(Index step) {
+        Index first = step * kRowsAtOnce;
+        int count = rows_from(first, rows), outside = kMaxFields;
+        uint64_t keys[kRowsAtOnce];
+        for (int k = 0; k < count; ++k) keys[k] = 0;
+        for (int c = 0; c < kCapacity && c < columns.count; ++c) {
+          const ColumnView column = columns.views[c];
+          uint64_t farthest = 0, mask = column.mask();
+          column.each_rank(first, count, [&](int k, uint64_t rank) {
+            farthest = max(farthest, rank - column.low);
+            keys[k] = keys[k] << (column.bits & 63) | ((rank - column.low) >> column.shift & mask);
+          });
+          if (farthest > column.last) outside = min(outside, c);
         }
-        if (is_narrow) static_cast<int32_t*>(keys)[i] = key;
-        if (!is_narrow) static_cast<uint64_t*>(keys)[i] = key ^ columns.sign();
+        for (int k = 0; is_narrow && k < count; ++k) static_cast<int32_t*>(items)[first + k] = keys[k];
+        for (int k = 0; !is_narrow && k < count; ++k)
+          static_cast<uint64_t*>(items)[first + k] = keys[k] ^ columns.sign();
         return outside;
       },
-      columns.count);
+      kRowsAtOnce * columns.count);
   return {result, outside < kMaxFields ? outside : -1};
 }
 
 template <int kCapacity>
 void unpack(Context& context, const Array& array, const Columns<kCapacity>& columns) {
-  const void* keys = array.data;
+  const void* items = array.data;
+  Index rows = array.size;
   bool is_narrow = array.dtype.bytes == 4;
   require(is_narrow || array.dtype.bytes == 8, "packed keys are int32 or int64");
   for_each(
-      context, array.size,
-      PS_LAMBDA(Index i) {
-        uint64_t key = is_narrow ? static_cast<const uint32_t*>(keys)[i]
-                                 : static_cast<const uint64_t*>(keys)[i] ^ columns.sign();
-        for (int k = 0, shift = columns.all_bits; k < kCapacity && k < columns.count; ++k) {
-          const ColumnView& column = columns.views[k];
+      context, ceil_div(rows, kRowsAtOnce),
+      PS_LAMBDA(Index step) {
+        Index first = step * kRowsAtOnce;
+        int count = rows_from(first, rows);
+        uint64_t keys[kRowsAtOnce];
+        for (int k = 0; is_narrow && k < count; ++k) keys[k] = static_cast<const uint32_t*>(items)[first + k];
+        for (int k = 0; !is_narrow && k < count; ++k)
+          keys[k] = static_cast<const uint64_t*>(items)[first + k] ^ columns.sign();
+        for (int c = 0, shift = columns.all_bits; c < kCapacity && c < columns.count; ++c) {
+          const ColumnView column = columns.views[c];
           shift -= column.bits;
-          column.store(i, (key >> (shift & 63) & column.mask()) + column.low);
+          uint64_t mask = column.mask();
+          column.store_ranks(first, count,
+                             [&](int k) { return (keys[k] >> (shift & 63) & mask) + column.low; });
         }
       },
-      columns.count);
+      kRowsAtOnce * columns.count);
 }
 
 template <class Word>

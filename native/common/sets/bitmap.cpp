@@ -1,7 +1,7 @@
 // Sets of dense integers as bitmaps, where one word operation settles 64 keys.
 #include "backend.hpp"
 #include "common/arrays/arrays.hpp"
-#include "common/sets/sets.hpp"
+#include "common/sets/counted_bitmap.hpp"
 
 namespace ps {
 namespace {
@@ -66,12 +66,6 @@ Bitmap mark_all(Context& context, const Array& keys, const Array& more, Index fi
   return {bitmap, first_word};
 }
 
-// A word beside the count of the keys before it, so that one read gives a key's rank.
-struct alignas(16) CountedWord {
-  uint64_t word;
-  Index before;
-};
-
 template <class Word>
 Array rank_among(Context& context, Keys<Word> keys, Bits bits, const CountedWord* counted) {
   return tabulate<Index>(
@@ -79,16 +73,8 @@ Array rank_among(Context& context, Keys<Word> keys, Bits bits, const CountedWord
         uint64_t rank = keys.order.rank(keys.bits[i]);
         CountedWord at = counted[min(rank / 64 - bits.first_word, bits.size - 1)];
         // The bounds matter only for a key that another thread has changed.
-        return max<Index>(at.before + popcount(at.word << (63 - rank % 64)) - 1, 0);
+        return max<Index>(at.count_through(rank) - 1, 0);
       });
-}
-
-Buffer<CountedWord> count_words(Context& context, Bits bits) {
-  Buffer<CountedWord> result = context.make<CountedWord>(bits.size);
-  CountedWord* counted = result.get();
-  ExclusiveScan sums(context, bits.size, PS_LAMBDA(Index k)->Index { return popcount(bits.words[k]); });
-  sums.each(PS_LAMBDA(Index k, Index before, Index) { counted[k] = {bits.words[k], before}; });
-  return result;
 }
 
 template <class Word>
@@ -135,9 +121,18 @@ Bitmap dense_bitmap(Context& context, const Array& keys) {
   return are_dense(keys.dtype, keys.size, ranks) ? bitmap_over(context, keys, {}, ranks) : Bitmap{};
 }
 
+Buffer<CountedWord> count_words(Context& context, const Bitmap& bitmap) {
+  Bits bits = Bits::of(bitmap);
+  Buffer<CountedWord> result = context.make<CountedWord>(bits.size);
+  CountedWord* counted = result.get();
+  ExclusiveScan sums(context, bits.size, PS_LAMBDA(Index k)->Index { return popcount(bits.words[k]); });
+  sums.each(PS_LAMBDA(Index k, Index before, Index) { counted[k] = {bits.words[k], before}; });
+  return result;
+}
+
 Array bitmap_ranks(Context& context, const Bitmap& bitmap, const Array& keys) {
   Bits bits = Bits::of(bitmap);
-  Buffer<CountedWord> counted = count_words(context, bits);
+  Buffer<CountedWord> counted = count_words(context, bitmap);
   return with_word(
       keys, [&]<class Word>(Word) { return rank_among(context, Keys<Word>::of(keys), bits, counted.get()); });
 }

@@ -133,6 +133,10 @@ Ranked rank_keys(Context&, const Array& keys, bool with_inverse, bool with_runs)
 using Found = std::tuple<Array, Array>;
 Found find_first(Context&, const Array& keys, const Array& among, const Array& valid,
                  const Array& among_valid);
+// From what find_first gives: the number of pairs, and unless that is above `max_pairs`, their two positions.
+// With `keeps_unmatched`, a row without a match is paired with -1.
+std::tuple<Index, Array, Array> list_matches(Context&, const Array& first, const Array& own_first,
+                                             bool keeps_unmatched, Index max_pairs);
 
 // Integer keys as (words, first word). Bit i is the key whose rank is 64 * first word + i.
 using Bitmap = std::tuple<Array, Index>;

@@ -1,43 +1,18 @@
-// Tables from a key to its first position, which many threads fill at once. A key is given as its offset: its
-// rank less the least rank in the table. Each table has:
-//
-//   insert(offset, position)   true if the key was there already, with whichever position came first in time
-//   lower(offset, position)    keeps the lesser of that and the key's position
-//   find(offset)               the position, or -1
-//   address(offset)            what to prefetch
+// A hash join in one table for all threads. A look-up is one read at a random address, so the speed is that
+// at which memory serves such reads. A bucket is the 32 bytes that one of them brings.
 //
 // Positions are stored inverted, so that zeroed memory is an empty table, and an atomic maximum lowers them.
-#pragma once
-
-#include "backend.hpp"
 #include "common/hash.hpp"
+#include "common/sets/position_table.hpp"
 
 namespace ps {
+namespace {
 
-// A slot for each offset up to `last`, and one that stays empty for all beyond.
-struct DirectTable {
-  uint32_t* slots;
-  uint64_t last;
-
-  PS_SHARED uint32_t* address(uint64_t offset) const { return slots + min(offset, last + 1); }
-  PS_SHARED bool insert(uint64_t offset, Index position) const {
-    return atomic_load(slots + offset) || compare_and_swap(slots + offset, 0u, ~uint32_t(position));
-  }
-  PS_SHARED void lower(uint64_t offset, Index position) const {
-    atomic_max(slots + offset, atomic_load(slots + offset), ~uint32_t(position));
-  }
-  PS_SHARED Index find(uint64_t offset) const {
-    uint32_t slot = *address(offset);
-    return Index{~slot} | -Index(slot == 0);
-  }
-};
-
-// A bucket is what memory delivers at once: a cache line, or a GPU's sector. It is searched without a branch.
-inline constexpr int kBucketBytes = Warp::kSize == 1 ? 64 : 32;
+constexpr int kBucketBytes = 32;
 
 // For narrow keys, whose slot is one word: offset + 1 in the high bits, and the position in the low ones.
 struct PackedSlots {
-  static constexpr int kSlots = kBucketBytes / 8;
+  static constexpr int kSlots = 4;
   struct alignas(kBucketBytes) Bucket {
     uint64_t words[kSlots];
   };
@@ -58,13 +33,13 @@ struct PackedSlots {
     uint64_t wanted = word_of(offset, 0), position = kMax<uint64_t>;
     PS_UNROLL
     for (int k = 0; k < kSlots; ++k) position = min(position, bucket.words[k] ^ wanted);
-    return position | -uint64_t(position > mask());
+    return position > mask() ? -1 : Index(position);
   }
 };
 
 // For keys of any width, whose slot is two words: offset + 1, and the position.
 struct WideSlots {
-  static constexpr int kSlots = kBucketBytes / 16;
+  static constexpr int kSlots = 2;
   struct alignas(kBucketBytes) Bucket {
     uint64_t words[kSlots], positions[kSlots];
   };
@@ -82,8 +57,7 @@ struct WideSlots {
   PS_SHARED static Index find(const Bucket& bucket, uint64_t offset) {
     uint64_t inverted = 0;
     PS_UNROLL
-    for (int k = 0; k < kSlots; ++k)
-      inverted |= bucket.positions[k] & -uint64_t(bucket.words[k] == offset + 1);
+    for (int k = 0; k < kSlots; ++k) inverted |= holds(bucket.words[k], offset) ? bucket.positions[k] : 0;
     return ~inverted;
   }
 };
@@ -97,7 +71,7 @@ struct HashTable {
   Bucket* buckets;
   uint64_t count, salt;
 
-  PS_SHARED Bucket* address(uint64_t offset) const {
+  PS_SHARED Bucket* home(uint64_t offset) const {
     return buckets + (Slots::is_special(offset) ? count : scale_to(mix_high(offset ^ salt), count));
   }
   PS_SHARED Bucket* after(Bucket* bucket) const {
@@ -105,27 +79,20 @@ struct HashTable {
   }
 
   PS_SHARED bool insert(uint64_t offset, Index position) const {
-    for (Bucket* bucket = address(offset);; bucket = after(bucket)) {
-      // Counting the slots that are taken costs no mispredicted branch, as trying each in turn would.
-      int taken = 0;
-      bool is_there = false;
-      PS_UNROLL
+    for (Bucket* bucket = home(offset);; bucket = after(bucket)) {
       for (int k = 0; k < Slots::kSlots; ++k) {
         uint64_t word = atomic_load(bucket->words + k);
-        taken += (word != 0) & (taken == k);
-        is_there |= slots.holds(word, offset);
-      }
-      if (is_there) return true;
-      for (int k = taken; k < Slots::kSlots; ++k) {
-        uint64_t word = compare_and_swap(bucket->words + k, uint64_t{0}, slots.word_of(offset, position));
-        if (word == 0) slots.set_position(*bucket, k, position);
-        if (word == 0 || slots.holds(word, offset)) return word != 0;
+        if (word == 0) word = compare_and_swap(bucket->words + k, word, slots.word_of(offset, position));
+        if (slots.holds(word, offset)) return true;
+        if (word != 0) continue;
+        slots.set_position(*bucket, k, position);
+        return false;
       }
     }
   }
 
   PS_SHARED void lower(uint64_t offset, Index position) const {
-    for (Bucket* bucket = address(offset);; bucket = after(bucket)) {
+    for (Bucket* bucket = home(offset);; bucket = after(bucket)) {
       for (int k = 0; k < Slots::kSlots; ++k) {
         uint64_t word = atomic_load(bucket->words + k);
         if (slots.holds(word, offset)) return slots.lower(*bucket, k, word, offset, position);
@@ -135,12 +102,36 @@ struct HashTable {
   }
 
   PS_SHARED Index find(uint64_t offset) const {
-    for (Bucket* bucket = address(offset);; bucket = after(bucket)) {
-      PS_GPU_ELSE(const Bucket, const Bucket&) loaded = *bucket;
+    for (Bucket* bucket = home(offset);; bucket = after(bucket)) {
+      const Bucket loaded = *bucket;
       Index position = slots.find(loaded, offset);
-      if (opaque<int>((position >= 0) | (loaded.words[Slots::kSlots - 1] == 0))) return position;
+      if (position >= 0 || loaded.words[Slots::kSlots - 1] == 0) return position;
     }
   }
 };
+
+template <class Word, class Slots>
+Found find_with(Context& context, Slots slots, JoinSide keys, JoinSide among, Extent<uint64_t> ranks) {
+  using Bucket = typename Slots::Bucket;
+  // Half full, or down to a quarter where many look-ups repay that.
+  Index half_full = ceil_div(2 * among.keys.size, Slots::kSlots) + 1;
+  Index count = Slots::kSlots > 2 ? half_full : clamp(keys.keys.size / 4, half_full, 2 * half_full);
+  Buffer<uint8_t> memory = zeros<uint8_t>(context, (count + 2) * kBucketBytes);
+  auto* buckets = reinterpret_cast<Bucket*>(ceil_div(uintptr_t(memory.data), kBucketBytes) * kBucketBytes);
+  HashTable<Slots> table{slots, buckets, uint64_t(count), hash_salt()};
+  return find_in_table<Word>(context, table, keys, among, ranks);
+}
+
+}  // namespace
+
+Found find_by_hash(Context& context, JoinSide keys, JoinSide among, Extent<uint64_t> ranks) {
+  uint64_t last = ranks.high - ranks.low;
+  int position_bits = bit_width(among.keys.size);
+  return with_word(keys.keys, [&]<class Word>(Word) {
+    return bit_width(last) + position_bits <= 62
+               ? find_with<Word>(context, PackedSlots{position_bits, last}, keys, among, ranks)
+               : find_with<Word>(context, WideSlots{}, keys, among, ranks);
+  });
+}
 
 }  // namespace ps
