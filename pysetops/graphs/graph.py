@@ -265,9 +265,9 @@ class Graph(Resident):
     def _parts(self) -> dict[str, Any]:
         to_host, weights = self._device.arrays.to_host, self._weights
         return {
-            "src": to_host(self._native.tails),
-            "dst": to_host(self._native.heads),
-            "weights": None if weights is None else to_host(weights),
+            "src": np.array(to_host(self._native.tails)),
+            "dst": np.array(to_host(self._native.heads)),
+            "weights": None if weights is None else np.array(to_host(weights)),
             "weight_type": tuple(self._weight_type),
             "num_nodes": self._num_nodes,
             "labels": self._labels,

@@ -52,7 +52,7 @@ class Ragged(Resident):
     _is_typed = True  # an empty list has no say in a result's dtype
 
     def __init__(self, values: Array, offsets: Array) -> None:
-        self._build(common_device({"values": values, "offsets": offsets}), values, offsets)
+        self._build(common_device({"values": values, "offsets": np.array(offsets)}), values, offsets)
 
     def _build(self, device: Device, values: Any, offsets: Any) -> Self:
         encoding, (keys,) = import_keys((values,), ["values"], device)
@@ -184,7 +184,7 @@ class Ragged(Resident):
         device = self._device
         column = import_column(device, self._values if self._is_typed else [], "values")
         values, offsets = map(device.arrays.to_host, (column.array, self._offsets))
-        return {"values": values, "key_type": tuple(column.type), "offsets": offsets}
+        return {"values": values, "key_type": tuple(column.type), "offsets": np.array(offsets)}
 
     def _restore(self, device: Device, **parts: Any) -> None:
         self._build(device, Column(parts["values"], KeyType(*parts["key_type"])), parts["offsets"])

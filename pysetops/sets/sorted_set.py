@@ -176,7 +176,10 @@ class SortedSet(Resident):
         return np.array(HOST.export(self._device.arrays.to_host(self._as_array()), self._type), dtype)
 
     def _parts(self) -> dict[str, Any]:
-        return {"keys": self._device.arrays.to_host(self._as_array()), "key_type": tuple(self._type)}
+        return {
+            "keys": np.array(self._device.arrays.to_host(self._as_array())),
+            "key_type": tuple(self._type),
+        }
 
     def _restore(self, device: Device, **parts: Any) -> None:
         self._build(device, Column(parts["keys"], KeyType(*parts["key_type"])))

@@ -8,13 +8,14 @@ from typing import Any, Self
 import numpy as np
 
 from pysetops._adapters import Array, DType
-from pysetops._kernels import Device, OutputMode, Rule
+from pysetops._kernels import Device, OutputMode, Rule, Sortedness
 from pysetops._keys import Resident, as_integers, common_device, import_array, import_vector, sort_columns
 from pysetops.tensors import broadcast
 from pysetops.tensors.trie import Shape, Trie, count_levels, pack, walk
 from pysetops.tensors.values import apply, require_value_dtype, sum_runs, total
 
 _MAX_AXES = 64
+_FEW_CELLS = 100  # which sort in less time than it takes to ask whether they need to
 _FUSED_DTYPES = (np.dtype(np.float32), np.dtype(np.float64))
 type _Operation = Callable[[Array, Array], Array]
 _FUSED: dict[_Operation, OutputMode] = {
@@ -65,9 +66,15 @@ class SparseTensor(Resident):
                 f"`coords` must have the shape (axes, values) = {len(shape), len(values)}, not {tuple(axes.shape)}"
             )
 
-        columns, order, starts = sort_columns(
-            device, pack(device, [axes[axis] for axis in range(len(shape))], shape)
-        )
+        columns = pack(device, [axes[axis] for axis in range(len(shape))], shape)
+        # Files and other libraries' tensors are often in order already. A GPU would have to wait to find out.
+        if (
+            device.gpu is None
+            and len(values) > _FEW_CELLS
+            and device.kernels.sortedness(columns[0]) == Sortedness.STRICT
+        ):
+            return self._hold(Trie(device, shape, columns), device.arrays.copy(values))
+        columns, order, starts = sort_columns(device, columns)
         values = device.kernels.take(values, order)
         if len(starts) <= len(values):
             columns, values = (

@@ -46,7 +46,14 @@ def test_a_sorted_set(backend, step):
     keys, none = backend.put(np.arange(5) * step), backend.put([], np.int64)
     s = ps.SortedSet(keys)
     derived = [ps.SortedSet(s), s | ps.SortedSet(none), s & s]
-    scribble(keys, s.to_array(), np.asarray(s), ps.union(s, none), ps.intersect(s, s, s), *s.__reduce__()[1])
+    scribble(
+        keys,
+        s.to_array(),
+        np.asarray(s),
+        ps.union(s, none),
+        ps.intersect(s, s, s),
+        s.__getstate__()["parts"]["keys"],
+    )
     scribble(ps.union1d(s.to_array(), none), *(other.to_array() for other in derived))
     assert contents(s, derived) == [list(range(0, 5 * step, step))] * 4
 

@@ -67,6 +67,21 @@ def test_rows_and_columns_are_tuples(backend, tables, axis, split):
     backend.check(run, along(a), along(b), expect=expect, rtol=0, **split)
 
 
+@pytest.mark.parametrize("cluster", [1, 3, 32, 33, 70])
+@pytest.mark.parametrize("size", [3000, 600_000])
+def test_wide_keys_that_share_their_leading_bits(backend, cluster, size):
+    """A GPU sorts wide keys by those bits alone, and must notice a cluster that its sample missed."""
+    rng = np.random.default_rng(cluster)
+    x = rng.integers(2**62, size=size)
+    x[:cluster] = 2**61 + rng.integers(-999, -900, cluster)
+    x[-100:] = x[-1]
+    x = rng.permutation(np.append(x, x[::9]))
+    grain = 100 if size < 10_000 else None
+    backend.check(ps.unique, x, expect=np.unique(x), grain=grain)
+    expect = numbered(np.unique(x, True, True, True))
+    backend.check(lambda x: numbered(ps.unique(x, True, True, True)), x, expect=expect, grain=grain)
+
+
 def test_a_row_with_nan_equals_no_other(backend):
     rows = np.array([[1, np.nan], [0, 2], [1, np.nan], [0, 2], [1, 5]])
     expect = {0: np.array([[0, 2], [1, 5], [1, np.nan], [1, np.nan]]), 1: np.array([2, 0, 3, 0, 1])}

@@ -133,7 +133,7 @@ Array sort_order(Context& context, const Array& keys, bool descending) {
   return with_offset_type(keys, ranks, [&]<class Key, class Word>(Key, Word) {
     Buffer<Key> offsets = rank_offsets<Key>(context, Keys<Word>::of(keys), {}, ranks, descending);
     Array order = positions_up_to(context, keys.size, /*narrow=*/false);
-    radix_sort(context, offsets, order, 0, bit_width(ranks.high - ranks.low));
+    sort_spread_keys(context, offsets, order, bit_width(ranks.high - ranks.low));
     return order;
   });
 }

@@ -29,6 +29,12 @@ Buffer<Key> rank_offsets(Context& context, Keys<Word> keys, Keys<Word> more, Ext
   return result;
 }
 
+// As radix_sort from bit 0, and quicker for wide keys that are spread evenly, such as random ids.
+void sort_spread_keys(Context&, Buffer<uint64_t>& keys, Array& payload, int bits);
+inline void sort_spread_keys(Context& context, Buffer<uint32_t>& keys, Array& payload, int bits) {
+  radix_sort(context, keys, payload, 0, bits);
+}
+
 // Calls body(Key, Word) with the narrowest unsigned Key that holds the offsets.
 template <class Body>
 auto with_offset_type(const Array& keys, Extent<uint64_t> ranks, Body body) {

@@ -18,7 +18,7 @@ Array distinct_by_radix(Context& context, const Array& keys, const Array& more, 
   auto first = Keys<Word>::of(keys);
   Buffer<Key> offsets = rank_offsets<Key>(context, first, {more.as<Word>(), more.size, first.order}, ranks);
   Array none;
-  radix_sort(context, offsets, none, 0, bit_width(ranks.high - ranks.low));
+  sort_spread_keys(context, offsets, none, bit_width(ranks.high - ranks.low));
   const Key* sorted = offsets.get();
   return select<Word>(
       context, offsets.size, keys.dtype,
@@ -38,7 +38,7 @@ Ranked rank_by_sort(Context& context, const Array& array, Extent<uint64_t> ranks
   Index size = keys.size;
   Buffer<Key> offsets = rank_offsets<Key>(context, keys, {}, ranks);
   Array order = positions_up_to(context, size, /*narrow=*/true);
-  radix_sort(context, offsets, order, 0, bit_width(ranks.high - ranks.low));
+  sort_spread_keys(context, offsets, order, bit_width(ranks.high - ranks.low));
   const Key* sorted = offsets.get();
   ExclusiveScan runs(
       context, size, PS_LAMBDA(Index i)->Index { return i == 0 || sorted[i] != sorted[i - 1]; });
