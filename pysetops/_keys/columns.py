@@ -76,6 +76,8 @@ def _stack(columns: list[Column], name: str) -> Column:
     """A table as a 2-D array, of the one type that holds all its columns exactly."""
     if not columns:
         raise ValueError(f"`{name}` has no columns")
+    if len({bool(column.type.text) for column in columns}) > 1:
+        columns = [Column(HOST.export(c.array, c.type).astype(object), valid=c.valid) for c in columns]
     encoding, codes = encode(HOST, columns, [name] * len(columns))
     shape, valid = (len(codes[0]), len(columns)), None
     if any(column.valid is not None for column in columns):

@@ -13,7 +13,7 @@ from pysetops._keys.text import common_text_type, rank_text, take_text
 
 def are_text(columns: list[Column]) -> bool:
     """Whether the sides hold strings or bytes. A side without any keys, such as an empty list, then does too."""
-    voters = voters_among(columns)
+    voters = [column for column in voters_among(columns) if column.type.text or len(column.array)]
     if not voters or not all(column.type.text for column in voters):
         return False
     import pyarrow as pa

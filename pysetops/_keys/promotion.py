@@ -1,6 +1,7 @@
 """Making numbers or times of different dtypes comparable, by their exact values."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
@@ -152,6 +153,10 @@ def keys_held_by(dtype: DType, key_type: KeyType, column: Column) -> tuple[Array
     given = column.array
     if column.holds_numbers and given.dtype == dtype and dtype.kind not in "mM":
         return given, np.ones(len(given), bool)
+    if not column.holds_numbers and not column.type.text and dtype.kind not in "mM":  # such as decimals
+        with suppress(TypeError, ValueError, OverflowError):
+            cast = given.astype(dtype)
+            return cast, cast.astype(object) == given
     if not is_key(HOST, column) or (given.dtype.kind in "mM") != (dtype.kind in "mM"):
         return np.zeros(len(given), dtype), np.zeros(len(given), bool)
     with np.errstate(all="ignore"):

@@ -155,7 +155,7 @@ class SortedSet(Resident):
         except (TypeError, ValueError):
             return False
         key, is_held = keys_held_by(self._dtype, self._type, column)
-        if len(key) != 1 or not is_held[0]:
+        if len(key) != 1 or not is_held[0] or isinstance(value, (list, tuple)):
             return False
         device = self._device
         key = device.arrays.receive(key)

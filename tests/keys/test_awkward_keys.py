@@ -103,7 +103,19 @@ def test_a_collection_is_its_members(backend, collect):
     backend.check(ps.isin, np.array([4, 7]), collect([9, 7]), expect=np.array([False, True]))
 
 
+def test_a_frame_may_mix_strings_and_numbers():
+    frame = pd.DataFrame({"name": ["x", None], "id": [WIDE, 2]})
+    assert ps.isin(frame, ["x"]).tolist() == [[True, False], [False, False]]
+    assert ps.isin(frame, [WIDE]).tolist() == [[False, True], [False, False]]
+
+
+def test_an_empty_array_of_any_dtype_meets_strings():
+    assert ps.union1d(np.array([]), ["a"]).tolist() == ["a"]
+    assert ps.join_indices(pd.DataFrame({"id": []}), ["a"], how="right").left.tolist() == [-1]
+
+
 def test_other_objects_compare_as_python_has_it():
+    assert [key in ps.SortedSet([3]) for key in (Decimal(3), Decimal("3.5"), [3])] == [True, False, False]
     assert ps.isin([Decimal("1.5"), Decimal(2)], [2, 3]).tolist() == [False, True]
     assert ps.isin(np.array([1, "1", (1,)], object), np.array(["1", 2.5], object)).tolist() == [
         False,
