@@ -154,7 +154,7 @@ def keys_held_by(dtype: DType, key_type: KeyType, column: Column) -> tuple[Array
     if column.holds_numbers and given.dtype == dtype and dtype.kind not in "mM":
         return given, np.ones(len(given), bool)
     if not column.holds_numbers and not column.type.text and dtype.kind not in "mM":  # such as decimals
-        with suppress(TypeError, ValueError, OverflowError):
+        with suppress(TypeError, ValueError, OverflowError), np.errstate(all="ignore"):
             cast = given.astype(dtype)
             return cast, cast.astype(object) == given
     if not is_key(HOST, column) or (given.dtype.kind in "mM") != (dtype.kind in "mM"):

@@ -52,7 +52,7 @@ class Ragged(Resident):
     _is_typed = True  # an empty list has no say in a result's dtype
 
     def __init__(self, values: Array, offsets: Array) -> None:
-        self._build(common_device({"values": values, "offsets": np.array(offsets)}), values, offsets)
+        self._build(common_device({"values": values, "offsets": offsets}), values, offsets)
 
     def _build(self, device: Device, values: Any, offsets: Any) -> Self:
         encoding, (keys,) = import_keys((values,), ["values"], device)
