@@ -178,7 +178,8 @@ Array hash_text(Context& context, const Text& arrays, const Array& earlier_array
 }
 
 bool text_differs(Context& context, const Text& a_arrays, const Text& b_arrays, const Array& position_array) {
-  Reader a(a_arrays), b(b_arrays);
+  bool is_own = b_arrays.empty();
+  Reader a(a_arrays), b(is_own ? a_arrays : b_arrays);
   require(position_array.size == a.size(), "each string needs a position");
   const Index* positions = position_array.as<Index>();
   std::atomic<bool> differs = false;
@@ -191,7 +192,7 @@ bool text_differs(Context& context, const Text& a_arrays, const Text& b_arrays, 
       for (Index i = begin; i < min(begin + kAtOnce, end); ++i) {
         own[count] = i;
         other[count] = positions[i];
-        count += positions[i] >= 0;
+        count += (positions[i] >= 0) & !(is_own & (positions[i] == i));
       }
       for (Index k = 0; k < count; ++k) {
         b.look_ahead(other, k, count);

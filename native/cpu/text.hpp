@@ -22,7 +22,8 @@ using Text = std::vector<TextArray>;
 
 // An int64 hash of each item, and of its `earlier` hash, if present.
 Array hash_text(Context&, const Text&, const Array& earlier);
-// Whether any item i of `a` differs from item positions[i] of `b`. Position -1 is passed over.
+// Whether any item i of `a` differs from item positions[i] of `b`. Without `b`, the positions are in `a`
+// itself. Position -1 is passed over.
 bool text_differs(Context&, const Text& a, const Text& b, const Array& positions);
 // The `positions` of distinct items, in the order of those items.
 Array sort_text(Context&, const Text&, const Array& positions);

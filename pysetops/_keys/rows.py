@@ -129,7 +129,7 @@ class Matcher:
         return any(
             kernels.rows_differ(x, y, positions)
             if type(x) is Matrix
-            else kernels.text_differs(x, y, positions)
+            else kernels.text_differs(x, [] if x is y else y, positions)
             for x, y in zip(a, b, strict=True)
         )
 

@@ -65,7 +65,7 @@ def rank_text(arrays: list[Any]) -> tuple[Array, Array]:
     if first is None:
         distinct = kernels.sort_text(text, kernels.positions_up_to(sum(map(len, arrays))))
         return distinct, kernels.scatter(distinct, len(distinct))
-    if kernels.text_differs(text, text, first):
+    if kernels.text_differs(text, [], first):
         return _rank_by_sorting(arrays)
     distinct, groups, _, _ = kernels.rank_keys(first)
     ordered = kernels.sort_text(text, distinct)
