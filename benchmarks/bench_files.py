@@ -76,12 +76,43 @@ def _orders(name, ids):
     return scratch(name)
 
 
+def _two_tables(rows=5 * 10**6):
+    """Half of the ids of each are in the other."""
+    shuffle = np.random.default_rng(0).permutation
+    ids = 97 * shuffle(2 * rows)
+    return _orders("a.csv", ids[:rows]), _orders("b.csv", shuffle(ids[rows // 2 :][:rows]))
+
+
+DUCKDB_JOIN = """import sys, duckdb
+threads, out, a, b = sys.argv[1:]
+duckdb.sql(f"set threads = {threads}")
+duckdb.sql(f"copy (select * from read_csv('{a}') a join read_csv('{b}') b using (id)) to '{out}'")"""
+
+
+@pytest.mark.cpu
+def test_join(race):
+    pl, out = pytest.importorskip("polars"), scratch("joined.csv")
+
+    def take_output(_):
+        """A hash of each row. The names of the right columns differ, and so does the order of the rows."""
+        hashes = np.sort(pl.read_csv(out).hash_rows().to_numpy())
+        out.unlink()
+        return hashes
+
+    duckdb = Call(
+        "DuckDB",
+        partial(python, DUCKDB_JOIN, str(ps.get_num_threads()), out),
+        answer=take_output,
+        needs="duckdb",
+    )
+    ours = Call("pysetops", partial(pysetops_command, "join", "--on", "id", "-o", out), answer=take_output)
+    race(ours, [duckdb], [_two_tables()], target=1)
+
+
 @pytest.mark.cpu
 def test_ids_only_in_the_first_table(race):
     pl = pytest.importorskip("polars")
-    shuffle, rows = np.random.default_rng(0).permutation, 5 * 10**6
-    ids = 97 * shuffle(2 * rows)
-    files = _orders("a.csv", ids[:rows]), _orders("b.csv", shuffle(ids[rows // 2 :][:rows]))
+    files = _two_tables()
 
     def anti_join(engine, *paths):
         a, b = (pl.scan_csv(path).select("id") for path in paths)

@@ -1,7 +1,10 @@
-// pysetops.io._splitter: the table reader's inner loop, which runs without the interpreter's lock.
+// pysetops.io._splitter: the inner loops of reading and writing tables, which run without the interpreter's
+// lock.
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
 
+#include "format.hpp"
 #include "split.hpp"
 
 namespace py = pybind11;
@@ -46,6 +49,37 @@ py::tuple split_ragged(const py::bytes& bytes, char delimiter, std::string marks
              [&](auto block) { return text::split_ragged(block, {delimiter, marks}, kind, max_rows); });
 }
 
+template <class T>
+using Vector = py::array_t<T, py::array::c_style>;
+
+// Keeps alive the buffers that it reads. Their offsets must be valid, as those of an Arrow array are.
+struct HeldStrings : text::Strings {
+  using Chunks = std::vector<std::pair<Vector<int32_t>, Vector<uint8_t>>>;
+  Chunks held;
+
+  explicit HeldStrings(Chunks chunks) : held(std::move(chunks)) {
+    for (const auto& [offsets, bytes] : held) {
+      const size_t size = offsets.size();
+      if (size == 0 || offsets.data()[size - 1] > bytes.size()) throw py::value_error("malformed strings");
+      add_chunk({offsets.data(), size}, reinterpret_cast<const char*>(bytes.data()));
+    }
+  }
+};
+
+py::bytes format_rows(const std::vector<std::pair<const HeldStrings*, Vector<int64_t>>>& columns,
+                      char delimiter) {
+  const size_t rows = columns.at(0).second.size();
+  std::vector<text::Selection> selections;
+  for (const auto& [strings, positions] : columns) {
+    if (strings == nullptr || size_t(positions.size()) != rows) throw py::value_error("malformed columns");
+    selections.push_back({strings, {positions.data(), rows}});
+  }
+  return [&] {
+    const py::gil_scoped_release unlocked;
+    return text::format_rows(selections, rows, delimiter);
+  }();
+}
+
 }  // namespace
 
 PYBIND11_MODULE(_splitter, module) {
@@ -53,4 +87,6 @@ PYBIND11_MODULE(_splitter, module) {
   module.def("split_table", &split_table, "block"_a, "delimiter"_a, "marks"_a, py::kw_only(), "kinds"_a,
              "min_width"_a, "max_width"_a, "marks_may_be_data"_a, "starts_with_names"_a);
   module.def("split_ragged", &split_ragged, "block"_a, "delimiter"_a, "marks"_a, "kind"_a, "max_rows"_a = -1);
+  py::class_<HeldStrings>(module, "Strings").def(py::init<HeldStrings::Chunks>(), "chunks"_a);
+  module.def("format_rows", &format_rows, "columns"_a, "delimiter"_a);
 }

@@ -3,8 +3,9 @@
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial, reduce
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ import pysetops as ps
 from pysetops import _kernels, io
 from pysetops._keys import to_device, to_numpy
 from pysetops.cli._device import plain_choice, run_on_device
+from pysetops.cli._join import join
 from pysetops.cli._outcome import Outcome
 
 _ON_DISTINCT_KEYS = {"intersect": ps.intersect1d, "union": ps.union1d, "difference": ps.setdiff1d}
@@ -26,6 +28,7 @@ def run(arguments: Namespace) -> Outcome:
         if getattr(arguments, "scheduler", None)
         else partial(_on_graph, _triangles, weighted=False),
         "match": partial(_on_graph, _match, weighted=True),
+        "join": lambda arguments, outcome: join(arguments, _options(arguments), outcome),
         "multiply": _multiply,
         "generate": _generate,
         "info": _info,
@@ -108,8 +111,9 @@ def _match(arguments: Namespace, outcome: Outcome, graph: "ps.Graph", first_numb
 
 def _set_operation(arguments: Namespace, outcome: Outcome) -> None:
     device, options = plain_choice(arguments.device), _options(arguments)
+    sources = zip([arguments.first, *arguments.others], cycle(arguments.column or [None]))
     with outcome.phase("read"):
-        files = io.read_key_files([(path, options) for path in [arguments.first, *arguments.others]])
+        files = io.read_key_files([(path, replace(options, columns=column)) for path, column in sources])
     with outcome.phase(arguments.command):
         operation = (
             getattr(ps, arguments.command) if arguments.repeats else _ON_DISTINCT_KEYS[arguments.command]

@@ -1,6 +1,7 @@
 """The commands and their options."""
 
 import argparse
+import csv
 from collections.abc import Sequence
 from typing import Any
 
@@ -30,12 +31,20 @@ class _StoreOnce(argparse.Action):
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="pysetops",
-        description="Set operations, sparse tensor products, triangle counts and matchings on files.",
+        description="Set operations, joins, sparse tensor products, triangle counts and matchings on files.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"pysetops {pysetops.__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for add in (_add_triangles, _add_match, _add_set_commands, _add_multiply, _add_generate, _add_info):
+    for add in (
+        _add_triangles,
+        _add_match,
+        _add_set_commands,
+        _add_join,
+        _add_multiply,
+        _add_generate,
+        _add_info,
+    ):
         add(commands)
     examples = (command.epilog.splitlines()[1] for command in commands.choices.values() if command.epilog)
     parser.epilog = "\n".join(["examples:", *examples])
@@ -52,6 +61,20 @@ def _check(command: argparse.ArgumentParser, arguments: argparse.Namespace) -> N
         command.error("standard input can be read only once")
     if getattr(arguments, "scheduler", None) and (arguments.output or arguments.device == "cuda"):
         command.error("--scheduler gives only the total, and counts on the workers' CPUs")
+    if arguments.command in _SET_COMMANDS and len(arguments.column) not in (0, 1, 1 + len(arguments.others)):
+        command.error("give --column once for all files, or once for each")
+    if arguments.command == "join":
+        _check_join(command, arguments)
+
+
+def _check_join(command: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
+    left, right = arguments.left_on, arguments.right_on
+    if (left or right) if arguments.on else not (left and right):
+        command.error("give either --on, or both --left-on and --right-on")
+    if left and len(left) != len(right):
+        command.error(f"--left-on and --right-on must name as many columns, not {len(left)} and {len(right)}")
+    if arguments.device == "cuda":
+        command.error("tables are joined on the CPU")
 
 
 def _add_command(commands: Any, name: str, summary: str, example: str) -> argparse.ArgumentParser:
@@ -103,10 +126,26 @@ def _add_set_commands(commands: Any) -> None:
         command.add_argument("--count", action="store_true", help="print the number of keys instead")
         repeats = "count each key as often as it occurs, as comm does"
         command.add_argument("--repeats", action="store_true", help=repeats)
-        column = "the column of keys, by name or by position from 0"
+        column = "the column of keys, by name or by position from 0; once for all files, or once for each"
         _add_table_options(command).add_argument(
-            "--column", dest="columns", type=_column, metavar="C", help=column
+            "--column", action="append", default=[], type=_column, metavar="C", help=column
         )
+
+
+def _add_join(commands: Any) -> None:
+    summary = "join the rows of two tables that have equal keys"
+    command = _add_command(commands, "join", summary, "orders.csv users.parquet --on user_id -o out.csv")
+    command.add_argument("first", metavar="A", help="CSV, TSV or Parquet, or - for standard input")
+    command.add_argument("others", metavar="B", nargs=1, help="the right table")
+    for flag, tables in {"--on": "both tables", "--left-on": "A", "--right-on": "B"}.items():
+        columns = f"the key columns of {tables}, by name or by position from 0"
+        command.add_argument(flag, type=_key_columns, metavar="C[,C...]", help=columns)
+    kinds = ("inner", "left", "right", "outer", "semi", "anti")
+    command.add_argument("--how", choices=kinds, default="inner", help="as in SQL (default inner)")
+    command.add_argument(
+        "-o", "--output", type=_output, metavar="OUT", help=f"write the rows here; {_TO_FILE}"
+    )
+    _add_table_options(command)
 
 
 def _add_multiply(commands: Any) -> None:
@@ -198,6 +237,14 @@ def _columns(text: str) -> list[int | str]:
     if text.count(",") not in (1, 2):
         raise argparse.ArgumentTypeError("give two or three columns, such as 0,1 or from,to,cost")
     return [column for part in text.split(",") for column in _column(part.strip())]
+
+
+def _key_columns(text: str) -> list[int | str]:
+    """A name with a comma goes in double quotes, as in the file."""
+    names = [name.strip() for row in csv.reader(text.splitlines(), skipinitialspace=True) for name in row]
+    if not names or not all(names):
+        raise argparse.ArgumentTypeError("give one or more columns, such as id or 0,1")
+    return [column for name in names for column in _column(name)]
 
 
 def _delimiter(text: str) -> str:

@@ -6,6 +6,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from pysetops import _adapters
+
 type Cells = Any  # a NumPy array of numbers or times, or an Arrow array of text
 
 
@@ -26,14 +28,11 @@ def is_string_type(dtype: Any) -> bool:
 
 def to_numpy(array: Any) -> NDArray[Any]:
     """An Arrow array without nulls, in one piece or in chunks."""
-    if isinstance(array, pa.ChunkedArray):
-        array = array.combine_chunks()
-    if array.type == pa.bool_():
-        return to_numpy(array.cast(pa.uint8())).view(np.bool_)
-    if len(array) and (pa.types.is_integer(array.type) or pa.types.is_floating(array.type)):
-        return np.from_dlpack(array)
+    kind = array.type
+    if pa.types.is_primitive(kind) and not pa.types.is_time(kind) and kind != pa.null():
+        return np.asarray(_adapters.from_arrow(array))
     values: NDArray[Any] = array.to_numpy(zero_copy_only=False)
-    return values.astype(np.dtypes.StringDType()) if is_string_type(array.type) else values
+    return values.astype(np.dtypes.StringDType()) if is_string_type(kind) else values
 
 
 def to_arrow(values: Any) -> Any:
@@ -41,7 +40,14 @@ def to_arrow(values: Any) -> Any:
         return values
     if values.dtype.kind in "OTU":
         return pa.array(values.tolist(), pa.large_string())
-    values = np.ascontiguousarray(values, values.dtype.newbyteorder("="))
-    if values.dtype.kind not in "iuf":
-        return pa.array(values)
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
+    if values.dtype == bool:
+        return to_arrow(values.view(np.uint8)).cast(pa.bool_())
+    return _adapters.to_arrow(values.astype(values.dtype.newbyteorder("="), copy=False))
+
+
+def large_strings(texts: list[str]) -> Any:
+    """For a few strings."""
+    encoded = [text.encode() for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)

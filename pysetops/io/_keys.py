@@ -22,11 +22,25 @@ from pysetops.io._layout import Layout, find_layout, header_in_doubt, take_remar
 from pysetops.io._options import Options
 from pysetops.io._sample import NUMBER, WHOLE_LINE, column_of
 from pysetops.io._table import TEXT, read_columns
-from pysetops.io._text import Text
+from pysetops.io._text import Line, Text
 from pysetops.io._writing import write_table
 
-_TABLE_DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _HEADING = r".*(id|key|name|mail|code|number|no|sku|symbol|address|url|date|time)s?"
+
+
+class Keys(NamedTuple):
+    """A column of keys, before it has met those that it is compared with."""
+
+    origin: str  # for errors
+    values: Any  # an array where the file gives a dtype other than text, and otherwise `Ids`
+    zone: str | None = None
+
+    @classmethod
+    def typed(cls, origin: str, cells: Cells | Ids, dtype: Any = None) -> "Keys":
+        """From a binary format."""
+        is_names = not isinstance(cells, Ids) and is_text(cells)
+        values = Ids([composed(cells)], are_names=True) if is_names else cells
+        return cls(origin, values, getattr(dtype, "tz", None))
 
 
 class KeyFiles(NamedTuple):
@@ -89,10 +103,8 @@ def read_keys(
     options = Options(
         header=header, skip_rows=skip_rows, delimiter=delimiter, comments=comments, as_text=as_text
     )
-    keys, _ = _read_file(
-        path, replace(options, columns=None if column is None else [column], encoding=encoding)
-    )
-    (keys,) = _settled([keys])
+    options = replace(options, columns=None if column is None else [column], encoding=encoding)
+    (keys,) = _settled([_read_file(path, options).values])
     if not is_text(keys):
         return _arrays.to_device(np.require(keys, requirements="W"), device)
     if device != "cpu":
@@ -101,18 +113,22 @@ def read_keys(
 
 
 def read_key_files(files: Sequence[tuple[Source, Options]]) -> KeyFiles:
+    columns = comparable([_read_file(*file) for file in files])
+    return KeyFiles(*encode(columns)) if is_text(columns[0]) else KeyFiles(columns)
+
+
+def comparable(files: Sequence[Keys]) -> list[Cells]:
     """Keys are compared as times if any file's type says so, as numbers if all are, and otherwise as names."""
-    found, zones = zip(*(_read_file(*file) for file in files), strict=True)
-    columns = list(found)
-    times = [at for at, keys in enumerate(found) if isinstance(keys, np.ndarray) and keys.dtype.kind == "M"]
-    for at, (path, _) in enumerate(files if times else ()):
-        with naming(name_of(path)):
-            columns[at] = _as_times(found[at], zones[at], zones[times[0]])
+    columns = [file.values for file in files]
+    zones = [zone for _, keys, zone in files if isinstance(keys, np.ndarray) and keys.dtype.kind == "M"]
+    for at, (origin, keys, zone) in enumerate(files if zones else ()):
+        with naming(origin):
+            columns[at] = _as_times(keys, zone, zones[0])
     columns = _settled(columns)
     if any(map(is_text, columns)):
-        return KeyFiles(*encode([column if is_text(column) else as_names([column]) for column in columns]))
+        return [column if is_text(column) else as_names([column]) for column in columns]
     dtype = max(columns, key=len).dtype  # an empty file has no say in the result's
-    return KeyFiles([keys if len(keys) else np.empty(0, dtype) for keys in columns])
+    return [keys if len(keys) else np.empty(0, dtype) for keys in columns]
 
 
 def _settled(files: Sequence[Any]) -> list[Cells]:
@@ -133,22 +149,21 @@ def _as_times(keys: Ids | NDArray[Any], zone: str | None, other_zone: str | None
     raise FileError(f"another file holds times {kind} a zone, so these keys must be too, as in ISO 8601")
 
 
-def _read_file(path: Source, options: Options) -> tuple[Ids | NDArray[Any], str | None]:
-    """The keys, as an array where the file gives a dtype other than text, and their time zone."""
+def _read_file(path: Source, options: Options) -> Keys:
     with open_input(path, options) as source:
         if source.format == "parquet":
             table = _parquet.Table.open(source)
-            keys, dtype = table.cells(_columns.key_column(options.columns, table.names, len(table.names)))
-        elif source.format == "npy":
-            keys, dtype = _numpy.read_npy_keys(source), None
-        elif source.format == "npz":
+            position = _columns.key_column(options.columns, table.names, len(table.names))
+            return Keys.typed(source.name, *table.cells(position))
+        if source.format == "npy":
+            return Keys.typed(source.name, _numpy.read_npy_keys(source))
+        if source.format == "npz":
             raise FileError("keys are not read from a zip archive, such as .npz or .xlsx; save them as .csv")
-        else:
-            return _read_text(
-                source.text(), options, _TABLE_DELIMITERS.get(suffix_of(source.name), WHOLE_LINE)
-            ), None
-    is_names = not isinstance(keys, Ids) and is_text(keys)
-    return Ids([composed(keys)], are_names=True) if is_names else keys, getattr(dtype, "tz", None)
+        return Keys(source.name, _read_text(source.text(), options, usual_delimiter(source.name)))
+
+
+def usual_delimiter(name: str) -> str:
+    return {".csv": ",", ".tsv": "\t"}.get(suffix_of(name), WHOLE_LINE)
 
 
 def _read_text(text: Text, options: Options, default_delimiter: str) -> Ids:
@@ -156,20 +171,32 @@ def _read_text(text: Text, options: Options, default_delimiter: str) -> Ids:
     if options.columns is None and options.delimiter is None and not options.header:
         text = _one_number_per_line(text)
 
+    layout, (position,) = find_keys(text, remarks, options, default_delimiter)
+    column = id_column(layout, position)
+    (chunks,) = read_columns(text, layout, [column])
+    return Ids(chunks, column.kind == TEXT and bool(chunks))
+
+
+def find_keys(
+    text: Text, remarks: list[Line], options: Options, default_delimiter: str
+) -> tuple[Layout, list[int]]:
+    """As `find_layout`, with the positions of the key columns."""
+
     def is_known(cells: Sequence[str]) -> bool:  # in a plain list, "key" is a word like any other
         is_table = len(cells) > 1 or default_delimiter != WHOLE_LINE
         return is_table and bool(_columns.find(_columns.KEY_HEADER, cells))
 
     layout = find_layout(text, remarks, options, is_known, default_delimiter)
-    first = layout.first_row
-    column = id_column(
-        layout, _columns.key_column(options.columns, layout.names, first.width) if first.cells else 0
-    )
-    is_open = options.header is None and layout.header is None and first.cells
-    if is_open and column.kind == TEXT and _may_be_heading(layout, column.position):
+    if not (first := layout.first_row).cells:
+        return layout, [0]
+    choices = [[column] for column in options.columns] if options.columns else [None]
+    positions = [_columns.key_column(choice, layout.names, first.width) for choice in choices]
+    is_open = options.header is None and layout.header is None
+    if is_open and all(
+        id_column(layout, at).kind == TEXT and _may_be_heading(layout, at) for at in positions
+    ):
         raise header_in_doubt(first)
-    (chunks,) = read_columns(text, layout, [column])
-    return Ids(chunks, column.kind == TEXT and bool(chunks))
+    return layout, positions
 
 
 def _may_be_heading(layout: Layout, position: int) -> bool:

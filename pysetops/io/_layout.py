@@ -104,7 +104,7 @@ def _refuse_hashtags(remarks: list[Line], rows: list[Row], delimiter: str) -> No
             raise in_doubt(f"{shown(line.text)} is a comment or data", line.number, "comments")
 
 
-def _is_asked_for(row: Row, options: Options) -> bool:
+def is_asked_for(row: Row, options: Options) -> bool:
     wanted = {column.casefold() for column in options.columns or () if isinstance(column, str)}
     return bool(wanted) and wanted <= {cell.casefold() for cell in row.cells}
 
@@ -113,14 +113,14 @@ def _commented_header(
     remarks: list[Line], rows: list[Row], delimiter: str, options: Options, is_known: IsKnown
 ) -> Row | None:
     """A last comment that names the columns, such as SNAP's "# FromNodeId ToNodeId"."""
-    has_own_header = rows and (is_known(rows[0].cells) or _is_asked_for(rows[0], options))
+    has_own_header = rows and (is_known(rows[0].cells) or is_asked_for(rows[0], options))
     if not remarks or options.header is False or has_own_header:
         return None
     number, comment = remarks[-1]
     words = Row(number, re.split(r"[\s,;|]+", comment.strip("#% \t")))
     cells = _row_of(Line(number, comment.lstrip("#%")), delimiter)
     for row in (cells, words):
-        is_named = _is_asked_for(row, options) or (row.width > 1 and is_known(row.cells))
+        is_named = is_asked_for(row, options) or (row.width > 1 and is_known(row.cells))
         if is_named and (not rows or rows[0].width == row.width) and options.header is None:
             return row
     # Prose is split by spaces too, so unknown names count only under a delimiter of their own.
@@ -138,7 +138,7 @@ def _find_header(rows: list[Row], options: Options, is_known: IsKnown) -> int | 
     top = rows[:_MAX_TITLE_ROWS]  # and no title starts with a number
     top = top[: next((at + 1 for at, row in enumerate(top) if is_number(row.cells[0])), None)]
     for at, row in enumerate(top):
-        if _is_asked_for(row, options) if by_name else _has_known_names(row, rows[at + 1 :], is_known):
+        if is_asked_for(row, options) if by_name else _has_known_names(row, rows[at + 1 :], is_known):
             fitting = next(
                 (title for title in rows[:at] if not _is_title(title, rows[at + 1 :] or [row])), None
             )

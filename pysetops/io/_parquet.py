@@ -91,26 +91,30 @@ class Table:
             raise FileError("the table has no columns")
         return cls(pieces, names)
 
-    def _chunks(self, position: int) -> tuple[list[Any], bool]:
-        """A column's Arrow chunks, and whether they are text that stands for numbers or has no type."""
-        name = self.names[_columns.position_of(self.names[position], self.names, len(self.names))]
-        chunks, is_untyped = list[Any](), name in self.pieces[0].partition
-        for piece in self.pieces:
-            (column,) = piece.read([name])
-            if pa.types.is_dictionary(column.type):
-                column = column.cast(column.type.value_type)
-            if column.null_count:
-                row = sum(len(chunk) for chunk in chunks) + to_numpy(column.is_null()).argmax() + 1
-                raise FileError(f"row {row}: column {name!r} has no value")
+    def read(self, positions: Sequence[int]) -> list[list[Any]]:
+        """For each piece, its Arrow columns. A name must stand for one column."""
+        names = [self.names[_columns.position_of(self.names[at], self.names, 0)] for at in positions]
+        return [piece.read(names) for piece in self.pieces]
+
+    def cells(self, position: int) -> tuple[Cells | Ids, Any]:
+        """`cells_of` a column that may have no nulls."""
+        parts, start = [decoded(column) for (column,) in self.read([position])], 1
+        for part in parts:
+            if part.null_count:
+                row = start + to_numpy(part.is_null()).argmax()
+                raise FileError(f"row {row}: column {self.names[position]!r} has no value")
+            start += len(part)
+        return self.cells_of(position, parts)
+
+    def cells_of(self, position: int, parts: list[Any]) -> tuple[Cells | Ids, Any]:
+        """The `decoded` parts of a column as one array, or as ids that may be numbers; and its Arrow type."""
+        chunks, is_untyped = list[Any](), self.names[position] in self.pieces[0].partition
+        for column in parts:
             is_untyped |= pa.types.is_decimal(column.type)
             if is_untyped or is_string_type(column.type):
                 column = column.cast(pa.large_string())
             chunks.append(column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column)
-        return [chunk for chunk in chunks if len(chunk)] or chunks[:1], is_untyped
-
-    def cells(self, position: int) -> tuple[Cells | Ids, Any]:
-        """A column as one array, or as ids that may be numbers; and its Arrow type."""
-        chunks, is_untyped = self._chunks(position)
+        chunks = [chunk for chunk in chunks if len(chunk)] or chunks[:1]
         dtype = chunks[0].type
         if len({is_string_type(chunk.type) for chunk in chunks}) > 1:
             raise FileError(f"column {self.names[position]!r} holds text in some files and not in others")
@@ -142,6 +146,14 @@ class Table:
             if columns[0]:
                 return [Row(0, list(cells)) for cells in zip(*columns, strict=True)]
         return []
+
+
+def decoded(column: Any) -> Any:
+    """A column without its dictionary, and UUIDs as they are spelled."""
+    if column.type == pa.uuid():
+        spelled = pa.array([cell and str(cell) for cell in column.to_pylist()], pa.large_string())
+        return pa.chunked_array([spelled]) if isinstance(column, pa.ChunkedArray) else spelled
+    return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
 
 
 def _as_strings(column: Any) -> list[str]:

@@ -23,8 +23,9 @@ _DIGITS = (
 )
 NUMBER = rf"[-+]?(?:(?:{_DIGITS})(?:[eEdD][-+]?[0-9]++)?|(?i:nan|inf|infinity))"
 SPREADSHEET_ERROR = r"#N/A|#[A-Z/0]+[!?]"
+MISSING = rf"|(?i:na|n/a|nan|null|none|nil|<na>|\\n)|[-?.]|{SPREADSHEET_ERROR}"
 _KINDS = re.compile(
-    rf"(?P<missing>|(?i:na|n/a|nan|null|none|nil|<na>|\\n)|[-?.]|{SPREADSHEET_ERROR})"
+    rf"(?P<missing>{MISSING})"
     rf"|(?P<integer>[-+]?[0-9]++(?:\.0*)?)|(?P<real>{NUMBER})|(?P<time>[0-9]{{1,4}}[-/:][0-9]{{1,2}}[-/:][0-9].*)"
 )
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from pysetops.io._arrow import Cells, compute, is_string_type, is_text, to_arrow, to_numpy
+from pysetops.io._arrow import Cells, compute, is_string_type, is_text, large_strings, to_arrow, to_numpy
 from pysetops.io._cells import matches
 from pysetops.io._errors import FileError, shown
 from pysetops.io._formats import suffix_of
@@ -108,4 +108,4 @@ def _ended(lines: Any) -> Any:
 
 
 def _text(value: str) -> Any:
-    return pa.scalar(value, pa.large_string())
+    return large_strings([value])[0]

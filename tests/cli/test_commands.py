@@ -72,6 +72,7 @@ def run(tmp_path, monkeypatch, capsys):
         ("intersect a.txt names.txt", "7\n"),
         ("difference names.txt a.txt", "apple\nfig\npear\n"),
         ("intersect g.csv g.csv --column target", "=cy\nann\nbob\ndee\n"),
+        ("difference g.csv g.csv --column target --column 0", "dee\n"),
         ("multiply a.tns b.tns -o -", "# shape 2 3\n# dtype int64\n# nnz 1\n1 1 20\n"),
         ("generate mesh 2 -o -", "# source\ttarget\n0\t1\n0\t2\n0\t3\n1\t3\n2\t3\n"),
         ("--version", f"pysetops {ps.__version__}\n"),
@@ -200,7 +201,7 @@ def test_bad_input_is_one_line_and_no_file(run, command, message):
         "",
         "intersect a.txt",
         "union - -",
-        "union g.csv g.csv --column source --column target",
+        "union g.csv g.csv g.csv --column source --column target",
         "union a.txt b.txt -o one.txt --output two.txt",
         "multiply a.tns b.tns",
         "match g.csv --seed x",
@@ -216,7 +217,7 @@ def test_bad_usage(run, command):
 
 
 @pytest.mark.parametrize(
-    "name", ["triangles", "match", "intersect", "union", "difference", "multiply", "generate", "info"]
+    "name", ["triangles", "match", "intersect", "union", "difference", "join", "multiply", "generate", "info"]
 )
 def test_help_has_an_example(run, name):
     assert f"\n  pysetops {name}" in run(f"{name} --help")

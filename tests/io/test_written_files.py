@@ -63,7 +63,7 @@ def test_matrices(folder, suffix, rows, weighted):
     ps.write_graph(graph, path := folder / f"g{suffix}")
     assert contents(ps.read_graph(path)) == contents(graph)
     if suffix == ".mtx":
-        assert (scipy.io.mmread(path) != graph.to_scipy()).nnz == 0
+        assert (scipy.io.mmread(path, spmatrix=False) != graph.to_scipy()).nnz == 0
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 3])
