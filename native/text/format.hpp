@@ -103,20 +103,28 @@ inline std::string format_rows(const std::vector<Selection>& columns, size_t row
     for (size_t at = 0; at < width; ++at) {
       columns[at].strings->gather(columns[at].positions.subspan(first, count), &cells[at * kTileRows]);
     }
-    const auto append_tile = [&](auto append) {
+    const auto for_each_cell = [&](auto visit) {
       for (size_t row = 0; row < count; ++row) {
-        for (size_t at = 0; at < width; ++at) {
-          append(cells[at * kTileRows + row]);
-          out += at + 1 < width ? delimiter : '\n';
-        }
+        for (size_t at = 0; at < width; ++at)
+          visit(cells[at * kTileRows + row], at + 1 < width ? delimiter : '\n');
       }
     };
-    // Most tiles need no quotes: their only special bytes are the one after each cell.
     const size_t start = out.size();
-    append_tile([&](std::string_view cell) { out += cell; });
+    size_t size = 0;
+    for_each_cell([&](std::string_view cell, char) { size += cell.size() + 1; });
+    out.resize(start + size);
+    char* next = out.data() + start;
+    for_each_cell([&](std::string_view cell, char end) {
+      next = std::copy(cell.begin(), cell.end(), next);
+      *next++ = end;
+    });
+    // Most tiles need no quotes: their only special bytes are the one after each cell.
     if (width > 1 && count_special(std::string_view(out).substr(start), delimiter) == count * width) continue;
     out.resize(start);
-    append_tile([&](std::string_view cell) { append_cell(out, cell, delimiter, width == 1); });
+    for_each_cell([&](std::string_view cell, char end) {
+      append_cell(out, cell, delimiter, width == 1);
+      out += end;
+    });
   }
   return out;
 }

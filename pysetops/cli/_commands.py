@@ -12,7 +12,7 @@ import numpy as np
 
 import pysetops as ps
 from pysetops import _kernels, io
-from pysetops._keys import to_device, to_numpy
+from pysetops._keys import import_keys, to_device, to_numpy
 from pysetops.cli._device import plain_choice, run_on_device
 from pysetops.cli._join import join
 from pysetops.cli._outcome import Outcome
@@ -115,18 +115,26 @@ def _set_operation(arguments: Namespace, outcome: Outcome) -> None:
     with outcome.phase("read"):
         files = io.read_key_files([(path, replace(options, columns=column)) for path, column in sources])
     with outcome.phase(arguments.command):
-        operation = (
-            getattr(ps, arguments.command) if arguments.repeats else _ON_DISTINCT_KEYS[arguments.command]
-        )
-        sides = (to_device(np.sort(keys) if arguments.repeats else keys, device) for keys in files.keys)
-        keys = files.decode(to_numpy(reduce(operation, sides)))
+        keys = _combine(arguments, files, device)
     outcome.facts |= {"count": len(keys), "device": device}
     outcome.summary = str(len(keys)) if arguments.count else None
     if arguments.output or not (arguments.count or arguments.json):
         outcome.write = partial(io.write_table, {"key": keys}, arguments.output or "-", header=False)
     elif not arguments.count:
-        are_times = files.names is None and keys.dtype.kind in "mM"
+        are_times = isinstance(keys, np.ndarray) and keys.dtype.kind in "mM"
         outcome.facts["keys"] = (keys.astype(str) if are_times else keys).tolist()
+
+
+def _combine(arguments: Namespace, files: list[Any], device: str) -> Any:
+    are_names = not isinstance(files[0], np.ndarray)
+    if are_names and (arguments.repeats or device != "cpu"):  # merges and GPUs take only numbers
+        encoding, ranks = import_keys(tuple(files), ("files[{}]",), _kernels.HOST, any_kind=True)
+        return encoding.decode(_combine(arguments, [*ranks], device))
+    operation = getattr(ps, arguments.command) if arguments.repeats else _ON_DISTINCT_KEYS[arguments.command]
+    if are_names:
+        return reduce(operation, files).cast("large_string")
+    sides = (to_device(np.sort(keys) if arguments.repeats else keys, device) for keys in files)
+    return to_numpy(reduce(operation, sides))
 
 
 def _multiply(arguments: Namespace, outcome: Outcome) -> None:

@@ -9,12 +9,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pysetops._kernels import HOST
-from pysetops._keys import to_device
+from pysetops._keys import import_keys, to_device
 from pysetops.graphs.graph import Graph
-from pysetops.io._arrow import Cells, compute, is_text, to_arrow, to_numpy
-from pysetops.io._cells import integers
+from pysetops.io._arrow import Cells, is_text, to_arrow, to_numpy
+from pysetops.io._cells import integers, join
 from pysetops.io._errors import FileError
-from pysetops.io._ids import Ids, composed, encode, settle, widened
+from pysetops.io._ids import Ids, composed, settle, widened
 from pysetops.io._sums import summed
 from pysetops.io._threads import map_in_threads
 
@@ -60,17 +60,19 @@ def edges_between(ends: Sequence[Ids], weights: NDArray[Any] | None) -> Edges:
     src, dst = settle(ends, are_keys=False)
     if not is_text(src):
         return Edges(src, dst, weights)
-    # Hashing the names is most of a read, so each column has a thread, and their few distinct names meet after.
-    sides = list(map_in_threads(encode, ([src], [dst])))
-    places, names = encode([pa.chunked_array([distinct]) for _, distinct in sides])
-    order = compute().sort_indices(names)
-    rank = np.empty(len(names), np.int32)
-    rank[to_numpy(order)] = np.arange(len(names))
+    # The encoder's scratch for every end would pass 64 bytes an edge, so it gets only the distinct names.
+    sides = list(map_in_threads(_without_repeats, (src, dst)))
     pa.default_memory_pool().release_unused()
-    src, dst = (
-        HOST.kernels.take(rank[place], codes.pop()) for place, (codes, _) in zip(places, sides, strict=True)
-    )
-    return Edges(src, dst, weights, len(names), to_numpy(names.take(order)))
+    encoding, ranks = import_keys(tuple(names for names, _ in sides), ("src", "dst"), HOST, any_kind=True)
+    src, dst = (HOST.kernels.take(rank.astype(np.int32), sides.pop(0)[1]) for rank in ranks)
+    return Edges(src, dst, weights, encoding.count, to_numpy(encoding.decode(np.arange(encoding.count))))
+
+
+def _without_repeats(names: Any) -> tuple[Any, NDArray[np.int32]]:
+    """The distinct names, and each name's position among them."""
+    pa.default_memory_pool().release_unused()
+    chunks = names.dictionary_encode().chunks
+    return chunks[-1].dictionary if chunks else names, join([to_numpy(c.indices) for c in chunks], np.int32)
 
 
 def edges_of_matrix(shape: Sequence[int], coords: Any, values: Any) -> Edges:

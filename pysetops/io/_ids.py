@@ -126,14 +126,3 @@ def _common_dtype(chunks: Sequence[Any], are_keys: bool) -> Any:
         return np.uint64 if all((chunk >= 0).all() for chunk in chunks) else None
     exact = all(chunk.dtype.kind == "f" or is_whole(chunk.astype(np.float64)).all() for chunk in chunks)
     return np.float64 if are_keys and exact else None
-
-
-def encode(columns: Sequence[Any]) -> tuple[list[NDArray[np.int32]], Any]:
-    """Each column of names as positions in one array of the distinct names, and that array."""
-    names = as_names([chunk for column in columns for chunk in column.chunks])
-    pa.default_memory_pool().release_unused()
-    encoded = names.dictionary_encode()
-    codes = join([to_numpy(chunk.indices) for chunk in encoded.chunks], np.int32)
-    distinct = encoded.chunks[-1].dictionary if encoded.chunks else names.combine_chunks()
-    starts = np.cumsum([len(column) for column in columns[:-1]], dtype=np.int64)
-    return np.split(codes, starts), distinct.cast(pa.large_string())

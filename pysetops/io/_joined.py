@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from pysetops._kernels import HOST
 from pysetops.io import _splitter
-from pysetops.io._arrow import large_strings, to_numpy
+from pysetops.io._arrow import compute, large_strings, to_numpy
 from pysetops.io._errors import FileError
 from pysetops.io._formats import suffix_of
 from pysetops.io._input import FilePath
@@ -23,7 +23,8 @@ from pysetops.io._rows import Rows, positions_or_null
 from pysetops.io._threads import map_in_threads
 
 _SUFFIX = "_right"
-_TEXT_BATCH_BYTES, _ROW_GROUP_BYTES = 2 << 20, 64 << 20
+_TEXT_BATCH_BYTES, _ROW_GROUP_BYTES, _MAX_BATCH_BYTES = 2 << 20, 64 << 20, 256 << 20
+_WITH_OFFSETS = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 _BYTES_PER_OBJECT = 100  # that a cell takes in a list and then in JSON, beside its text
 # For 2 GiB or more, and for views, which Arrow's `take` does not know.
 _WIDE = dict.fromkeys([pa.string(), pa.string_view()], pa.large_string())
@@ -131,7 +132,10 @@ class Joined:
         return sum(source.cells.nbytes / max(len(source.cells), 1) for source in self.sources) + 1
 
     def _batches(self, size_in_bytes: int) -> Iterator[slice]:
-        step = int(size_in_bytes / self._row_bytes()) + 1
+        """Of about that size, and of a bounded one even if the longest cells are in every row."""
+        texts = (source.cells for source in self.sources if source.cells.type in _WITH_OFFSETS)
+        longest = sum(compute().max(compute().binary_length(cells)).as_py() or 0 for cells in texts)
+        step = int(min(size_in_bytes / self._row_bytes(), _MAX_BATCH_BYTES / (longest + 1))) + 1
         return (slice(start, start + step) for start in range(0, len(self.sources[0].positions), step))
 
 

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from pysetops import _keys as _arrays
 from pysetops.io import _columns, _numpy, _parquet
-from pysetops.io._arrow import Cells, compute, is_text, to_arrow, to_numpy
+from pysetops.io._arrow import Cells, is_text, to_numpy
 from pysetops.io._errors import FileError, naming
 from pysetops.io._formats import suffix_of
-from pysetops.io._ids import Ids, as_names, composed, encode, id_column, settle
+from pysetops.io._ids import Ids, as_names, composed, id_column, settle
 from pysetops.io._input import FilePath, Source, name_of, open_input
 from pysetops.io._layout import Layout, find_layout, header_in_doubt, take_remarks
 from pysetops.io._options import Options
@@ -41,20 +41,6 @@ class Keys(NamedTuple):
         is_names = not isinstance(cells, Ids) and is_text(cells)
         values = Ids([composed(cells)], are_names=True) if is_names else cells
         return cls(origin, values, getattr(dtype, "tz", None))
-
-
-class KeyFiles(NamedTuple):
-    """The keys of several files as NumPy arrays that can be compared. Integers stand in for names."""
-
-    keys: list[NDArray[Any]]
-    names: Any = None
-
-    def decode(self, keys: NDArray[Any]) -> Cells:
-        """Ascending `keys` as what they stand for, ascending too. So only a result's names need sorting."""
-        if self.names is None:
-            return keys
-        names = self.names.take(to_arrow(keys))
-        return names.take(compute().sort_indices(names))
 
 
 def read_keys(
@@ -112,9 +98,8 @@ def read_keys(
     return to_numpy(keys)
 
 
-def read_key_files(files: Sequence[tuple[Source, Options]]) -> KeyFiles:
-    columns = comparable([_read_file(*file) for file in files])
-    return KeyFiles(*encode(columns)) if is_text(columns[0]) else KeyFiles(columns)
+def read_key_files(files: Sequence[tuple[Source, Options]]) -> list[Cells]:
+    return comparable([_read_file(*file) for file in files])
 
 
 def comparable(files: Sequence[Keys]) -> list[Cells]:

@@ -150,7 +150,7 @@ def _cells_of(split: Any) -> Cells:
     offsets = split[0]
     cells = pa.Array.from_buffers(pa.string(), len(offsets) - 1, [None, *map(pa.py_buffer, split)])
     try:
-        cells.validate(full=True)
+        cells.validate(full=split[1].max(initial=0) > 127)  # ASCII needs no closer look
     except pa.ArrowInvalid:
         raw = cells.view(pa.binary()).to_pylist()
         row = next(at for at, cell in enumerate(raw) if cell.decode(errors="ignore").encode() != cell)

@@ -70,6 +70,7 @@ def run(tmp_path, monkeypatch, capsys):
         ("multiply zero.tns a.tns --index-base 0 -o -", "# shape 2 4\n# dtype int64\n# nnz 1\n2 2 6\n"),
         ("difference b.txt c.txt a.txt", "30\n"),
         ("intersect a.txt names.txt", "7\n"),
+        ("union a.txt names.txt --repeats", "10\n2\n2\n7\napple\nfig\npear\n"),
         ("difference names.txt a.txt", "apple\nfig\npear\n"),
         ("intersect g.csv g.csv --column target", "=cy\nann\nbob\ndee\n"),
         ("difference g.csv g.csv --column target --column 0", "dee\n"),
