@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from pysetops._kernels import HOST
 from pysetops.io import _splitter
 from pysetops.io._arrow import compute, large_strings, to_numpy
+from pysetops.io._cells import PLAIN_INTEGER, matches
 from pysetops.io._errors import FileError
 from pysetops.io._formats import suffix_of
 from pysetops.io._input import FilePath
@@ -147,10 +148,24 @@ def _sources(table: Rows, positions: NDArray[np.int64]) -> list[Source]:
 def _end_to_end(a: Source, b: Source) -> Any:
     """Two columns as one, of a type that holds both exactly, or else as text."""
     with suppress(pa.ArrowException):
-        tables = [pa.table([source.cells], ["key"]) for source in (a, b)]
-        return pa.concat_tables(tables, promote_options="permissive")["key"]
+        columns = [_like(a.cells, b.cells.type), _like(b.cells, a.cells.type)]
+        both = pa.concat_tables(
+            [pa.table([cells], ["key"]) for cells in columns], promote_options="permissive"
+        )
+        rounds = pa.types.is_floating(both["key"].type) and any(pa.types.is_decimal(c.type) for c in columns)
+        if not rounds:
+            return both["key"]
     chunks = [chunk for source in (a, b) for chunk in _as_text(source.name, source.cells).chunks]
     return pa.chunked_array(chunks, pa.large_string())
+
+
+def _like(cells: Any, other: Any) -> Any:
+    """Text that is all plain integers or empty takes the type of the integers beside it."""
+    is_beside_integers = cells.type == pa.string() and pa.types.is_integer(other)
+    if not (is_beside_integers and matches(cells, f"^$|{PLAIN_INTEGER}").all()):
+        return cells
+    is_filled = compute().binary_length(cells).cast(pa.bool_())
+    return compute().if_else(is_filled, cells, pa.nulls(len(cells), cells.type)).cast(other)
 
 
 def _as_text(name: str, cells: Any) -> Any:

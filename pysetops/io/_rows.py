@@ -98,7 +98,10 @@ def _read_text(source: Input, keys_only: bool) -> Rows:
     columns = [pa.chunked_array(chunks, pa.string()) for chunks in parts[len(ids) :]]
     while len(columns) > first.width and layout.header and not _is_filled(columns[-1]).any():
         columns.pop()  # a delimiter at the end of each line starts no column
-    return Rows(layout.header and first.cells[: len(columns)], columns, keys)
+    names = first.cells[: len(columns)] if layout.header else None
+    if names and remarks and remarks[-1].number == first.line:  # a column called "#" looks like a comment
+        names[0] = names[0] or remarks[-1].text[0]
+    return Rows(names, columns, keys)
 
 
 def _keys_in(layout: Layout, column: Column, cells: Cells) -> tuple[Cells, NDArray[np.bool_]]:

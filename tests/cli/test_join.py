@@ -121,6 +121,7 @@ def test_many_blocks_in_the_order_of_pandas(join, monkeypatch, how):
         ("1,a\n2,b\n", "c,2\n", "--left-on 0 --right-on 1", "2,b,c,2\n"),
         ("# made today\nk,v,\n#1,a,\n", ",k\n0,#1\n", "--on k", "k,v,\n#1,a,0\n"),
         ('"k, first",v\n1,a\n', '"k, first"\n1\n', """--on '"k, first"'""", '"k, first",v\n1,a\n'),
+        ("#,k\na,1\n", "k\n1\n", "--on k", "#,k\na,1\n"),
         ("k,v\n", "k\nx\n", "--on k --how outer", "k,v\nx,\n"),
         ("k,v\n,a\n", {"k": [date(2024, 3, 1)]}, "--on k --how outer", "k,v\n2024-03-01,\n,a\n"),
         ("k\n7.0\n9\n", {"k": [7, None, 8], "v": [0.5, 1, None]}, "--on k --how right", "k,v\n7.0,0.5\n,1\n8,\n"),
@@ -158,6 +159,20 @@ def test_text_stays_text_in_parquet(join):
     join(A, B, "--on id --how left -o out.parquet")
     written = parquet.read_table("out.parquet").to_pydict()
     assert (written["price"], written["note_right"][1:]) == (["1.50", "", "3"], [None, None])
+
+
+@pytest.mark.parametrize(
+    ("a", "keys"),
+    [
+        ("k,v\n2,a\n,b\n", [1, 2, None]),
+        ("k\n2.0\n", ["1", "2.0"]),
+        ({"k": [0.5]}, [0.5, 1.0]),
+        ({"k": pa.array([2**64 - 1], pa.uint64())}, ["1", str(2**64 - 1)]),
+    ],
+)
+def test_a_key_from_both_sides_loses_nothing(join, a, keys):
+    join(a, {"k": [1]}, "--on k --how outer -o out.parquet")
+    assert parquet.read_table("out.parquet")["k"].to_pylist() == keys
 
 
 def test_tsv_and_json(join):
