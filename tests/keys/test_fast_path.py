@@ -23,9 +23,9 @@ LAYOUTS = [
 def imported(values):
     try:
         encoding, arrays = import_keys(values, ["values[{}]"])
+        exported = [encoding.export(array) for array in arrays]
     except ValueError as error:
         return str(error)
-    exported = [encoding.export(array) for array in arrays]
     on_host = [encoding.device.arrays.to_host(array) for array in arrays]
     kinds = [
         (type(array), type(result), result.dtype) for array, result in zip(arrays, exported, strict=True)
