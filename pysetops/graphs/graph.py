@@ -134,7 +134,7 @@ class Graph(Resident):
 
     def _with_labels(self, labels: Array) -> Self:
         if labels is not None:
-            self._labels = np.array(labels)
+            self._labels = np.asarray(labels)  # no caller holds it
             self._labels.flags.writeable = False
         return self
 

@@ -8,6 +8,13 @@ namespace {
 // Fewer keys than this sort in less time than it takes to ask whether they need to, or are dense.
 constexpr Index kMinCheckedKeys = Warp::kSize == 1 ? 256 : kCountedKeys + 1;
 
+// A GPU sorts keys in less time than it marks them in a bitmap that outgrows its cache.
+constexpr uint64_t kMaxMarkedRange = Warp::kSize == 1 ? kMax<uint64_t> : 1 << 28;
+
+bool suit_a_bitmap(DType dtype, Index size, Extent<uint64_t> ranks) {
+  return are_dense(dtype, size, ranks) && ranks.high - ranks.low <= kMaxMarkedRange;
+}
+
 template <class Word>
 PS_SHARED Word key_at(KeyOrder<Word> order, uint64_t rank) {
   return order.decode(Word(rank) ^ kMin<Word>);
@@ -76,7 +83,7 @@ Array unique(Context& context, const Array& keys, const Array& more) {
   if (!more.present && Warp::kSize == 1 && sortedness(context, keys, false) != Sortedness::Unsorted)
     return distinct(context, keys);
   Extent<uint64_t> ranks = ExtentUnion{}(rank_extent(context, keys), rank_extent(context, more));
-  if (are_dense(keys.dtype, keys.size + more.size, ranks))
+  if (suit_a_bitmap(keys.dtype, keys.size + more.size, ranks))
     return bitmap_keys(context, bitmap_over(context, keys, more, ranks), keys.dtype);
   if constexpr (Warp::kSize == 1) {
     return distinct(context, sort_keys(context, keys, more));
@@ -89,7 +96,7 @@ Array unique(Context& context, const Array& keys, const Array& more) {
 
 Ranked rank_keys(Context& context, const Array& keys, bool with_inverse, bool with_runs) {
   Extent<uint64_t> ranks = keys.size ? rank_extent(context, keys) : Extent<uint64_t>{0, 0};
-  if (with_inverse && !with_runs && keys.size && are_dense(keys.dtype, keys.size, ranks)) {
+  if (with_inverse && !with_runs && keys.size && suit_a_bitmap(keys.dtype, keys.size, ranks)) {
     Bitmap bitmap = bitmap_over(context, keys, {}, ranks);
     return {bitmap_keys(context, bitmap, keys.dtype), bitmap_ranks(context, bitmap, keys), {}, {}};
   }
