@@ -62,10 +62,34 @@ def graphblas_triangles(method, src, dst):
     return total, as_it_is
 
 
+def graphblas_links(src, dst):
+    import graphblas as gb
+
+    side = int(src.max()) + 1
+    adjacency = gb.Matrix.from_coo(src, dst, 1.0, nrows=side, ncols=side)
+    known = gb.Matrix.from_coo(np.r_[src, :side], np.r_[dst, :side], True)
+    weighted = gb.Matrix.from_coo(src, dst, 1 / np.log(np.maximum(np.bincount(src), 2))[src])
+
+    def sums_of_best():
+        sums = []
+        for at in range(0, side, 1024):
+            rows = slice(at, min(at + 1024, side))
+            scores = gb.semiring.plus_second(adjacency[rows, :].new() @ weighted).new(
+                mask=~known[rows, :].new().S
+            )
+            parts = scores.ss.unpack("csr", sort=False)
+            for row in np.split(parts["values"], parts["indptr"][1:-1].astype(int)):
+                sums.append((np.partition(row, -10)[-10:] if len(row) > 10 else row).sum())
+        return np.array(sums)
+
+    return sums_of_best, as_it_is
+
+
 PEERS = {
     **{f"sortednp {name}": partial(with_sortednp, name) for name in ("intersect", "union", "difference")},
     **{f"graphblas {name}": partial(graphblas_triangles, name) for name in ("dot", "saxpy")},
     "graphblas product": graphblas_product,
+    "graphblas links": graphblas_links,
     "numkong": with_numkong,
 }
 

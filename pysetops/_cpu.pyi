@@ -65,6 +65,22 @@ class Adjacency:
     edge_ids: Array
 
 class Oriented: ...
+class Search: ...
+
+class Rows(NamedTuple):
+    keys: Array
+    offsets: Array
+
+class Hits(NamedTuple):
+    offsets: Array
+    keys: Array
+    are_sets: bool
+
+class Matches(NamedTuple):
+    total: int
+    left: Array
+    right: Array
+    scores: Array
 
 class Kernels:
     def __init__(self, arrays: Arrays) -> None: ...
@@ -91,8 +107,6 @@ class Kernels:
         descending: bool = False,
         assume_sorted: bool = True,
     ) -> MergedRows: ...
-    def intersect_short_rows(self, rows: Csr, descending: bool) -> Array: ...
-    def union_short_rows(self, rows: Csr) -> Array: ...
     def equal_ranges(
         self, a: Array, b: Array, descending: bool = False, assume_sorted: bool = True
     ) -> Ranges: ...
@@ -144,6 +158,36 @@ class Kernels:
     def common_neighbors(self, adjacency: Adjacency, u: Array, v: Array, scores: Array = None) -> Array: ...
     def truss_numbers(self, graph: Graph, adjacency: Adjacency, support: Array) -> Array: ...
     def greedy_matching(self, graph: Graph, seed: int, as_clusters: bool) -> Array: ...
+
+    # Rows. Terms are (rows, offsets), and sparse rows (keys, offsets, values).
+    def are_sets(self, rows: Csr) -> bool: ...
+    def sort_rows(self, rows: Csr) -> Array: ...
+    def take_rows(self, rows: Csr) -> Rows: ...
+    def query_rows(
+        self,
+        batch: Csr,
+        all: tuple[Array, Array],
+        any: tuple[Array, Array],
+        none: tuple[Array, Array],
+        at_least: int,
+        room: int,
+        descending: bool = False,
+        assume_sorted: bool = False,
+    ) -> Hits: ...
+
+    # Similarity
+    def index_rows(
+        self,
+        a: tuple[Array, Array, Array],
+        b: tuple[Array, Array, Array],
+        vocabulary: int,
+        measure: int,
+        threshold: float,
+        is_triangular: bool,
+    ) -> Search: ...
+    def index_links(self, adjacency: Adjacency, measure: int, weight_by_degree: Array) -> Search: ...
+    def best_matches(self, search: Search, rows: Array, k: int, indices: Array, scores: Array) -> None: ...
+    def all_matches(self, search: Search, begin: int, end: int, room: int) -> Matches: ...
 
 def force_grain(grain: int) -> int: ...
 

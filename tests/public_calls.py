@@ -39,6 +39,12 @@ SPECIAL = {
     "vdot": lambda a, b: ps.vdot(ps.as_sparse_tensor(a), ps.as_sparse_tensor(b)),
     "as_graph": lambda weights: ps.as_graph([_FIRST, _SECOND], weights),
     "Ragged.from_lists": lambda a, b: ps.Ragged.from_lists([a, b]),
+    "Ragged.from_pairs": lambda keys: ps.Ragged.from_pairs([2, 0, 2, 1, 0], keys),
+    "Ragged.query": lambda rows: SELVES[ps.Ragged](np.array).query(any=ps.Ragged(rows, [0, 1, 3])),
+    "similar_pairs": lambda a, b: ps.similar_pairs(
+        ps.Ragged(a, [0, 2, 5]), ps.Ragged(b, [0, 2, 5]), threshold=0.2
+    ),
+    "most_similar": lambda a, b: ps.most_similar(ps.Ragged(a, [0, 5]), ps.Ragged(b, [0, 2, 5]), k=2),
 }
 
 
@@ -65,7 +71,7 @@ def _calls():
         function = SPECIAL.get(name, function)
         parameters = inspect.signature(function).parameters.values()
         required = {p.name for p in parameters if p.default is p.empty and p.kind is not p.VAR_POSITIONAL}
-        if required & OTHER_PARAMETERS:
+        if required & OTHER_PARAMETERS or name == "Ragged.from_dense":  # which takes no vector
             continue
         known = OBJECTS | {"self": SELVES.get(owner)}
         assert required <= {*ARRAYS, *known}, f"give {name}'s parameters their values in {__name__}"

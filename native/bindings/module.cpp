@@ -3,6 +3,7 @@
 #include "bindings/device.hpp"
 #include "bindings/fast_path.hpp"
 #include "bindings/kernel.hpp"
+#include "bindings/rows.hpp"
 #include "common/arrays/pairings.hpp"
 #include "common/graphs/triangles.hpp"
 #include "common/sets/sets.hpp"
@@ -17,14 +18,6 @@ struct Parameter<Bitmap> {
   using Python = const py::tuple&;
   static Bitmap from(PythonContext& context, Python bitmap) {
     return {context.view(bitmap[0]), bitmap[1].cast<Index>()};
-  }
-};
-
-template <>
-struct Parameter<CsrArrays> {
-  using Python = const py::tuple&;
-  static CsrArrays from(PythonContext& context, Python csr) {
-    return {context.view(csr[0]), context.view(csr[1]), csr[2].cast<Index>(), context.view(csr[3])};
   }
 };
 
@@ -92,8 +85,6 @@ void def_merges(py::module_& module, py::class_<Kernels>& kernels) {
   def_kernel(kernels, "combine_rows",
              Record(module, "pysetops.MergedRows", {"rows", "keys", "left", "right"}), combine_batches,
              "rule"_a, "mode"_a, "a"_a, "b"_a, descending, assume_sorted);
-  def_kernel(kernels, "intersect_short_rows", intersect_short_rows, "rows"_a, "descending"_a);
-  def_kernel(kernels, "union_short_rows", union_short_rows, "rows"_a);
   def_kernel(kernels, "equal_ranges", Record(module, "pysetops.Ranges", {"starts", "runs"}), equal_ranges,
              "a"_a, "b"_a, descending, assume_sorted);
 }
@@ -186,6 +177,8 @@ PYBIND11_MODULE(PS_MODULE, module) {
   def_arrays(module, kernels);
   def_tensors(module, kernels);
   def_graphs(module, kernels);
+  def_rows(module, kernels);
+  def_similarity(module, kernels);
   module.def(
       "force_grain", [](Index grain) { return forced_grain.exchange(max<Index>(grain, 0)); }, "grain"_a);
 #ifdef PS_CUDA

@@ -1,3 +1,4 @@
 find_package(Threads REQUIRED)
 add_backend(_cpu avx2.cpp avx512.cpp device.cpp pool.cpp sets.cpp sort.cpp sort_keys.cpp)
+target_sources(_cpu PRIVATE queries.cpp similarity.cpp)
 target_link_libraries(_cpu PRIVATE Threads::Threads)

@@ -5,4 +5,5 @@ set_target_properties(_cuda PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY Sta
 target_compile_definitions(_cuda PRIVATE PS_CUDA)
 # 177 is for unused functions, which here are those that only the CPU calls.
 target_compile_options(_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda --expt-relaxed-constexpr --diag-suppress=177>)
+target_sources(_cuda PRIVATE queries.cu similarity.cu)
 target_link_libraries(_cuda PRIVATE CUDA::cudart_static)

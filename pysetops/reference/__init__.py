@@ -16,6 +16,7 @@ from pysetops.reference.graphs import (
 )
 from pysetops.reference.matching import coarsen, graclus_cluster, greedy_matching, node_hash
 from pysetops.reference.numpy_style import intersect1d, isin, setdiff1d, setxor1d, union1d
+from pysetops.reference.queries import batch_from_dense, batch_from_pairs, query
 from pysetops.reference.sets import (
     difference,
     difference_count,
@@ -33,6 +34,7 @@ from pysetops.reference.sets import (
     union_indices,
     union_rows,
 )
+from pysetops.reference.similarity import most_similar, predict_links, similar_pairs
 from pysetops.reference.tensors import add, multiply, scale, sparse_tensor, subtract, vdot
 from pysetops.reference.triangles import (
     average_clustering,
@@ -50,6 +52,8 @@ __all__ = [
     "adamic_adar",
     "add",
     "average_clustering",
+    "batch_from_dense",
+    "batch_from_pairs",
     "clustering",
     "coarsen",
     "common_neighbor_count",
@@ -73,13 +77,17 @@ __all__ = [
     "k_truss",
     "list_triangles",
     "merge_sorted",
+    "most_similar",
     "multiply",
     "node_hash",
     "node_triangles",
+    "predict_links",
+    "query",
     "row_by_row",
     "scale",
     "setdiff1d",
     "setxor1d",
+    "similar_pairs",
     "sorted_set",
     "sparse_tensor",
     "subtract",

@@ -7,11 +7,18 @@ from pysetops._adapters import Array
 from pysetops._kernels import OutputMode, Rule, UnsortedError
 from pysetops._keys import import_keys
 from pysetops.sets.merging import NAMES, find_unsorted, longest_row, reduce_to_two
+from pysetops.sets.queries import across_lists
 from pysetops.sets.ragged import Ragged, import_batches
+from pysetops.sets.sorted_set import SortedSet, combine_sets, narrow_sets
 
 # A small call would spend a tenth of its time on looking these up in their classes.
 INTERSECT, UNION, DIFFERENCE = Rule.INTERSECT, Rule.UNION, Rule.DIFFERENCE
 COUNT, KEYS, POSITIONS = OutputMode.COUNT, OutputMode.KEYS, OutputMode.POSITIONS
+_CONTAINERS = Ragged, SortedSet
+
+# Up to this many lists are merged in pairs, where they lie. More are copied into a batch and become one query;
+# but not for an intersection of long lists, whose shortest spares reading the others.
+_FEW_LISTS, _LONG_LIST = 6, 1 << 12
 
 
 class Indices(NamedTuple):
@@ -25,11 +32,33 @@ class Indices(NamedTuple):
 def _operate(
     rule: Rule, mode: OutputMode, values: tuple[Any, ...], descending: bool, assume_sorted: bool, pairs: Any
 ) -> Any:
-    if pairs is not None or isinstance(values[0], Ragged):
-        return _operate_on_rows(rule, mode, values, descending, assume_sorted, pairs)
+    if (
+        pairs is None
+        and len(values) == 2
+        and not isinstance(values[0], _CONTAINERS)
+        and not isinstance(values[1], _CONTAINERS)
+    ):
+        return _operate_on_lists(rule, mode, values, descending, assume_sorted)
+    unseen = 0  # keys that count, but were left in a bitmap
+    if mode is not POSITIONS and not descending and pairs is None:
+        if (result := combine_sets(rule, values)) is not None:
+            return len(result) if mode is COUNT else result.to_array()
+        values, unseen = narrow_sets(rule, mode, values)
+    if pairs is not None or any(isinstance(value, Ragged) for value in values):
+        return _operate_on_rows(rule, mode, values, descending, assume_sorted, pairs, unseen)
+    found = _operate_on_lists(rule, mode, values, descending, assume_sorted)
+    return found + unseen if unseen else found
+
+
+def _operate_on_lists(
+    rule: Rule, mode: OutputMode, values: tuple[Any, ...], descending: bool, assume_sorted: bool
+) -> Any:
     encoding, sides = import_keys(values, NAMES, None, rule is DIFFERENCE)
     device = encoding.device
     try:
+        if len(sides) > _FEW_LISTS and (rule is UNION or max(map(len, sides)) < _LONG_LIST):
+            keys = across_lists(device, rule, sides, descending, assume_sorted)
+            return len(keys) if mode is COUNT else encoding.export(keys)
         a, b = sides if len(sides) == 2 else reduce_to_two(device, rule, sides, descending, assume_sorted)
         if mode is KEYS:
             return encoding.export(device.kernels.combine(rule, a, b, descending, assume_sorted))
@@ -42,7 +71,13 @@ def _operate(
 
 
 def _operate_on_rows(
-    rule: Rule, mode: OutputMode, values: tuple[Any, ...], descending: bool, assume_sorted: bool, pairs: Any
+    rule: Rule,
+    mode: OutputMode,
+    values: tuple[Any, ...],
+    descending: bool,
+    assume_sorted: bool,
+    pairs: Any,
+    unseen: int,
 ) -> Any:
     encoding, sides = import_batches(values, pairs, keep_first_dtype=rule is DIFFERENCE)
     device = encoding.device
@@ -52,7 +87,7 @@ def _operate_on_rows(
     except UnsortedError:
         raise find_unsorted(device, sides, descending) from None
     if mode is COUNT:
-        return device.export(merged.rows)
+        return device.export(merged.rows + unseen if unseen else merged.rows)
     parts = [encoding.export(merged.keys)]
     if mode is POSITIONS:
         parts += [device.export(merged.left), device.export(merged.right)]
@@ -68,7 +103,8 @@ def intersect(
     Parameters
     ----------
     a, b, *more
-        Sorted 1-D arrays, lists or `SortedSet`s, on one device; or `Ragged` batches, taken row by row.
+        Sorted 1-D arrays, lists or `SortedSet`s, on one device; or `Ragged` batches, taken row by row. A single
+        list beside a batch meets each of its rows.
     descending
         The inputs, and so the result, are sorted from the largest key down.
     assume_sorted

@@ -1,16 +1,26 @@
 """An immutable set of keys, held as a sorted array or, where its integers are dense, as a bitmap."""
 
-from collections.abc import Callable, Iterator
-from functools import cached_property
+import operator
+from collections.abc import Callable, Iterable, Iterator, Set
+from functools import cached_property, reduce
 from typing import Any, Self
 
 import numpy as np
 
 from pysetops._adapters import PLAIN, Array, Column, DType, KeyType
 from pysetops._cpu import Bitmap
-from pysetops._kernels import HOST, Device, Rule
-from pysetops._keys import Resident, common_device, import_host_column, import_keys, keys_held_by
-from pysetops.sets.operations import DIFFERENCE, INTERSECT, UNION, intersect_count
+from pysetops._kernels import HOST, Device, OutputMode, Rule
+from pysetops._keys import (
+    Resident,
+    common_device,
+    import_column,
+    import_host_column,
+    import_keys,
+    keys_held_by,
+)
+from pysetops.sets.ragged import Ragged
+
+INTERSECT, UNION, DIFFERENCE = Rule.INTERSECT, Rule.UNION, Rule.DIFFERENCE
 
 # A bitmap is made if it has at most one 64-bit word per key, and kept until it has this many.
 _MAX_WORDS_PER_KEY = 8
@@ -28,11 +38,23 @@ def _operator(rule: Rule, reflected: bool = False) -> Callable[["SortedSet", Any
     return apply
 
 
+def _comparison(holds: Callable[[int, int], bool]) -> Callable[["SortedSet", Any], bool]:
+    """Sets compare as their sizes do, if the smaller is within the larger."""
+
+    def compare(self: "SortedSet", other: Any) -> bool:
+        if not isinstance(other, Set):
+            return NotImplemented  # type: ignore[no-any-return]
+        return holds(len(self), len(other)) and self._count_shared(other) == min(len(self), len(other))
+
+    return compare
+
+
+@Set.register
 class SortedSet(Resident):
     """An immutable set of keys, for use in many operations: it is sorted and checked once.
 
-    It supports `&`, `|`, `-`, `^`, `==`, `len`, `in` and iteration, and can stand for a sorted array. The
-    other side of an operator may be an array, a list or a set, in any order.
+    It is a `collections.abc.Set`, and can stand for a sorted array. The other side of `&`, `|`, `-` and `^` may
+    be an array, a list or a set, in any order. The other side of a comparison is a set.
 
     Parameters
     ----------
@@ -141,10 +163,26 @@ class SortedSet(Resident):
         _operator(Rule.SYMMETRIC_DIFFERENCE, reflected=True),
     )
 
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, SortedSet):
-            return NotImplemented
-        return bool(self._size == other._size == intersect_count(self, other, assume_sorted=True))
+    __eq__, __le__, __lt__ = map(_comparison, (operator.eq, operator.le, operator.lt))  # type: ignore[assignment]
+    __ge__, __gt__ = map(_comparison, (operator.ge, operator.gt))
+
+    def isdisjoint(self, values: Iterable[Any]) -> bool:
+        """Return whether none of `values` is in the set.
+
+        Examples
+        --------
+        >>> ps.SortedSet([1, 5]).isdisjoint([2, 3])
+        True
+        """
+        return self._count_shared([*values] if isinstance(values, Iterator) else values) == 0
+
+    def _count_shared(self, other: Any) -> int:
+        if isinstance(other, SortedSet) or not isinstance(other, Set):
+            return len(self & other)
+        try:
+            return len(self & other)
+        except (TypeError, ValueError):  # a set of Python's may hold anything
+            return sum(item in self for item in other)
 
     def __len__(self) -> int:
         return self._size
@@ -183,3 +221,51 @@ class SortedSet(Resident):
 
     def __repr__(self) -> str:
         return f"SortedSet(size={self._size}, dtype={self._dtype}, device={self.device!r})"
+
+
+def combine_sets(rule: Rule, values: tuple[Any, ...]) -> SortedSet | None:
+    """What the operators give, if the values are all sets of one dtype and some have a bitmap."""
+    if rule is Rule.MERGE or not all(isinstance(value, SortedSet) for value in values):
+        return None
+    if not any(value._bitmap for value in values) or len({(s._dtype, s._home) for s in values}) > 1:
+        return None
+    sets = sorted(values, key=len) if rule is INTERSECT else values
+    if rule is UNION:  # in pairs, so that many small sets are not each merged into a large one
+        while len(sets) > 2:
+            sets = [reduce(operator.or_, sets[k : k + 2]) for k in range(0, len(sets), 2)]
+    return reduce(lambda a, b: a._combine(rule, b), sets)  # type: ignore[no-any-return]
+
+
+def narrow_sets(rule: Rule, mode: OutputMode, values: tuple[Any, ...]) -> tuple[tuple[Any, ...], int]:
+    """Replace bitmaps by those of their keys that meet another side, where the others need not be listed.
+
+    Also returns how many of the others the rule keeps.
+    """
+    narrowed, unseen = [*values], 0
+    others = [value for value in values if not (isinstance(value, SortedSet) and value._bitmap)]
+    for position, own in enumerate(values):
+        is_kept = bool(rule & (2 if position else 1))
+        if not (others and isinstance(own, SortedSet) and own._bitmap) or (
+            is_kept and mode is not OutputMode.COUNT
+        ):
+            continue
+        device = common_device({"b": own, "a": others[0]} if position else {"a": own, "b": others[0]})
+        column = import_column(
+            device,
+            others[0]._keys if isinstance(others[0], Ragged) else others[0],
+            "b" if position == 0 else "a",
+        )
+        if (
+            column.holds_numbers
+            and device.arrays.dtype(column.array).kind in "iu"
+            and len(column.array) < 4 * len(own)
+        ):
+            # A key that the cast wraps may let in one key too many, which the merge then drops.
+            met = device.kernels.bitmap_filter(
+                device.arrays.astype(column.array, own._dtype), own._bitmap, True
+            )
+            narrowed[position] = object.__new__(SortedSet)._hold(
+                device, own._dtype, own._type, device.kernels.unique(met)
+            )
+            unseen += is_kept * (len(own) - len(narrowed[position]))
+    return tuple(narrowed), unseen

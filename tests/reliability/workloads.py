@@ -111,8 +111,33 @@ def matchings(src, dst, values, path):
     return [ps.greedy_matching(g), ps.greedy_matching(rising), coarse]
 
 
+def queries(src, dst):
+    index, terms = ps.Ragged.from_pairs(dst % 9, src), [[0, 1], [2, 0, 0], [8], [3, 0, 1]] * 2
+    few = ps.Ragged.from_dense(dst[:60].reshape(30, 2), pad=0)
+    asked = [
+        index.query(all=terms, none=terms[::-1]),
+        index.query(any=terms, at_least=2),
+        index.query(any=terms),
+    ]
+    return [
+        asked,
+        index.query(all=terms[::-1], any=terms, count=True),
+        index[::-2],
+        ps.intersect(few, index[0]),
+    ]
+
+
+def similar_rows(src, dst, values):
+    rows = ps.Ragged.from_pairs(dst % 997, src)
+    matrix = ps.as_sparse_tensor((values[:300] * (src[:300] % 2)).reshape(50, 6))
+    links = ps.predict_links(ps.Graph(src, dst), k=3, nodes=dst[:50])
+    best = [ps.most_similar(rows[:99], rows, k=4), ps.most_similar(matrix, k=2, measure="dot"), links]
+    return [ps.similar_pairs(rows, threshold=0.4), ps.similar_pairs(matrix, measure="cosine"), best]
+
+
 ON_SORTED_KEYS = [merges, searches, joins, batches]
 ON_ANY_KEYS = [any_order, sorted_sets, flat_tensors, deep_tensors, graphs, triangles, trusses, matchings]
+ON_ANY_KEYS += [queries, similar_rows]
 WORKLOADS = ON_SORTED_KEYS + ON_ANY_KEYS
 
 
@@ -176,5 +201,9 @@ def assert_right(result, workload, size, dtype="int32"):
         assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), where
         # Logarithms, and the order of a sum of them, differ between devices.
         rounded = expected.dtype == np.float64 and workload is graphs
-        same = np.allclose(actual, expected, 1e-10, 0) if rounded else np.array_equal(actual, expected)
+        same = (
+            np.allclose(actual, expected, 1e-10, 0)
+            if rounded
+            else np.array_equal(actual, expected, equal_nan=expected.dtype.kind == "f")
+        )
         assert same, where

@@ -212,8 +212,8 @@ def test_other_misuse_is_refused():
         batch.intersect_rows([])
     with pytest.raises(ValueError, match="pairs"):
         ps.intersect(batch, batch, pairs=([0],))
-    with pytest.raises(TypeError):
-        ps.intersect(batch, [1, 2])
+    with pytest.raises(TypeError, match="pairs"):
+        ps.intersect(batch, [1, 2], pairs=([0], [0]))
     with pytest.raises(TypeError, match="offsets"):
         ps.Ragged([1, 2], [0.0, 2.0])
     with pytest.raises(TypeError, match="CSR"):

@@ -111,10 +111,6 @@ void write_pieces(Context&, const Batch<Word>&, const Index* offsets, Output<Wor
 MergeResult combine(Context&, Request, const Array& a, const Array& b, const Array& a_values,
                     const Array& b_values);
 MergeResult combine_rows(Context&, Request, const CsrArrays& a, const CsrArrays& b);
-// The intersection of the chosen rows; absent if they are too long for this method, or unsorted.
-Array intersect_short_rows(Context&, const CsrArrays&, bool descending);
-// The union of the chosen rows; absent if they are too long for this method, or do not rise strictly.
-Array union_short_rows(Context&, const CsrArrays&);
 // The `starts` and `runs` of pairings.hpp for the copies in `b` of each key of `a`.
 std::tuple<Array, Array> equal_ranges(Context&, const Array& a, const Array& b, bool descending,
                                       bool assume_sorted);
