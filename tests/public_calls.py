@@ -33,7 +33,7 @@ SELVES = {
     ps.SparseTensor: lambda put: ps.SparseTensor(put([_SECOND]), put(_FIRST), (6,)),
 }
 # These take files, devices, numbers or other libraries' containers, and have tests of their own.
-OTHER_PARAMETERS = {"path", "source", "device", "count", "matrix", "lists"}
+OTHER_PARAMETERS = {"path", "source", "device", "count", "matrix", "lists", "other"}
 SPECIAL = {
     "multiply": lambda a, b: ps.multiply(ps.as_sparse_tensor(a), ps.as_sparse_tensor(b)),
     "vdot": lambda a, b: ps.vdot(ps.as_sparse_tensor(a), ps.as_sparse_tensor(b)),

@@ -91,7 +91,7 @@ def torch_best(matrix):
     """A sparse matrix times a dense block of rows, which is quicker than a product of two sparse ones."""
     rows, columns = matrix.shape
     offsets, step, sums = matrix.crow_indices(), 2048, []
-    owners, ends = torch.repeat_interleave(offsets.diff()), offsets[::step].tolist() + [int(offsets[-1])]
+    owners, ends = torch.repeat_interleave(offsets.diff()), [*offsets[::step].tolist(), int(offsets[-1])]
     for number, at in enumerate(range(0, rows, step)):
         part = slice(ends[number], ends[number + 1])
         block = torch.zeros(columns, min(step, rows - at), device=matrix.device)

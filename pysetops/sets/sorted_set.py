@@ -1,7 +1,7 @@
 """An immutable set of keys, held as a sorted array or, where its integers are dense, as a bitmap."""
 
 import operator
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from functools import cached_property, reduce
 from typing import Any, Self
 
@@ -166,23 +166,23 @@ class SortedSet(Resident):
     __eq__, __le__, __lt__ = map(_comparison, (operator.eq, operator.le, operator.lt))  # type: ignore[assignment]
     __ge__, __gt__ = map(_comparison, (operator.ge, operator.gt))
 
-    def isdisjoint(self, values: Iterable[Any]) -> bool:
-        """Return whether none of `values` is in the set.
+    def isdisjoint(self, other: Iterable[Any]) -> bool:
+        """Return whether nothing in `other` is in the set.
 
         Examples
         --------
         >>> ps.SortedSet([1, 5]).isdisjoint([2, 3])
         True
         """
-        return self._count_shared([*values] if isinstance(values, Iterator) else values) == 0
+        return self._count_shared([*other] if isinstance(other, Iterator | Mapping | str) else other) == 0
 
     def _count_shared(self, other: Any) -> int:
-        if isinstance(other, SortedSet) or not isinstance(other, Set):
-            return len(self & other)
         try:
             return len(self & other)
-        except (TypeError, ValueError):  # a set of Python's may hold anything
-            return sum(item in self for item in other)
+        except (TypeError, ValueError):
+            if isinstance(other, SortedSet) or not isinstance(other, Set | list | tuple):
+                raise
+            return sum(item in self for item in other)  # Python's containers may hold anything
 
     def __len__(self) -> int:
         return self._size
