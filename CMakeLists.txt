@@ -25,6 +25,7 @@ function(add_backend name)
 endfunction()
 
 add_subdirectory(native/cpu)
+add_subdirectory(native/text)
 
 if(PYSETOPS_CUDA STREQUAL "AUTO")
   include(CheckLanguage)

@@ -1,58 +1,61 @@
-// The bindings of the kernels on a batch's rows, and of the search for similar ones.
+// The bindings of the kernels on rows of keys, and on the CPU of those on strings.
 #pragma once
 
 #include "bindings/kernel.hpp"
-#include "common/sets/rows.hpp"
-#include "common/similarity/similarity.hpp"
+#include "common/arrays/rows.hpp"
+#include "cpu/text.hpp"
 
 namespace ps {
 
 template <>
-struct Parameter<CsrArrays> {
-  using Python = const py::tuple&;
-  static CsrArrays from(PythonContext& context, Python csr) {
-    return {context.view(csr[0]), context.view(csr[1]), csr[2].cast<Index>(), context.view(csr[3])};
+struct Parameter<Matrix> {
+  using Python = py::handle;
+  static Matrix from(PythonContext& context, Python object) {
+    auto matrix = object.cast<py::tuple>();
+    Index width = matrix[1].cast<Index>();
+    require(width > 0, "a row needs a column");
+    return {context.view(matrix[0]), width};
   }
 };
 
 template <>
-struct Parameter<Terms> {
-  using Python = const py::tuple&;
-  static Terms from(PythonContext& context, Python terms) {
-    return {context.view(terms[0]), context.view(terms[1])};
+struct Parameter<Field> {
+  static Field from(PythonContext& context, py::handle object) {
+    auto field = object.cast<py::tuple>();
+    return {Parameter<Matrix>::from(context, field[0]),
+            field[1].cast<Index>(),
+            field[2].cast<uint64_t>(),
+            field[3].cast<uint64_t>(),
+            field[4].cast<int>(),
+            field[5].cast<int>()};
   }
 };
 
 template <>
-struct Parameter<SparseRows> {
-  using Python = const py::tuple&;
-  static SparseRows from(PythonContext& context, Python rows) {
-    return {context.view(rows[0]), context.view(rows[1]), context.view(rows[2])};
+struct Parameter<TextArray> {
+  static TextArray from(PythonContext& context, py::handle object) {
+    auto text = object.cast<py::tuple>();
+    return {text[0].cast<Index>(), context.view(text[1]), text[2].cast<Index>(),
+            Parameter<std::vector<Array>>::from(context, text[3])};
   }
 };
 
 inline void def_rows(py::module_& module, py::class_<Kernels>& kernels) {
   using namespace py::literals;
-  auto are_sets = +[](Context& context, const CsrArrays& rows) {
-    return row_order(context, rows, false) == RowOrder::Sets;
-  };
-  def_kernel(kernels, "are_sets", are_sets, "rows"_a);
-  def_kernel(kernels, "sort_rows", sort_rows, "rows"_a);
-  def_kernel(kernels, "take_rows", Record(module, "pysetops.Rows", {"keys", "offsets"}), take_rows, "rows"_a);
-  def_kernel(kernels, "query_rows", Record(module, "pysetops.Hits", {"offsets", "keys", "are_sets"}),
-             query_rows, "batch"_a, "all"_a, "any"_a, "none"_a, "at_least"_a, "room"_a,
-             "descending"_a = false, "assume_sorted"_a = false);
-}
-
-inline void def_similarity(py::module_& module, py::class_<Kernels>& kernels) {
-  using namespace py::literals;
-  py::class_<Search>(module, "Search", py::module_local());
-  def_kernel(kernels, "index_rows", index_rows, "a"_a, "b"_a, "vocabulary"_a, "measure"_a, "threshold"_a,
-             "is_triangular"_a);
-  def_kernel(kernels, "index_links", index_links, "adjacency"_a, "measure"_a, "weight_by_degree"_a);
-  def_kernel(kernels, "best_matches", best_matches, "search"_a, "rows"_a, "k"_a, "indices"_a, "scores"_a);
-  def_kernel(kernels, "all_matches", Record(module, "pysetops.Matches", {"total", "left", "right", "scores"}),
-             all_matches, "search"_a, "begin"_a, "end"_a, "room"_a);
+  def_kernel(kernels, "column_extents", column_extents, "fields"_a);
+  def_kernel(kernels, "pack_rows", Record(module, "pysetops.Packed", {"keys", "outside"}), pack_rows,
+             "fields"_a, "narrow"_a = true);
+  def_kernel(kernels, "unpack_rows", unpack_rows, "keys"_a, "fields"_a);
+  def_kernel(kernels, "hash_rows", hash_rows, "matrix"_a, "earlier"_a, "side"_a);
+  def_kernel(kernels, "rows_differ", rows_differ, "a"_a, "b"_a, "positions"_a);
+#ifndef PS_CUDA
+  def_kernel(kernels, "hash_text", hash_text, "text"_a, "earlier"_a = py::none());
+  def_kernel(kernels, "text_differs", text_differs, "a"_a, "b"_a, "positions"_a);
+  def_kernel(kernels, "sort_text", sort_text, "text"_a, "positions"_a);
+  def_kernel(kernels, "locate_text", locate_text, "keys"_a, "among"_a);
+  def_kernel(kernels, "take_text", Record(module, "pysetops.TakenText", {"offsets", "data"}), take_text,
+             "text"_a, "positions"_a);
+#endif
 }
 
 }  // namespace ps

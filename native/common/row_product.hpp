@@ -11,7 +11,7 @@
 namespace ps {
 
 // Compressed sparse rows that the library owns. Without `values`, each is 1.
-struct MatrixView {
+struct SparseView {
   const Index* offsets;
   const int32_t* keys;
   const double* values;
@@ -28,13 +28,13 @@ struct MatrixView {
   }
 };
 
-struct Matrix {
+struct SparseMatrix {
   Buffer<Index> offsets;
   Buffer<int32_t> keys;
   Buffer<double> values;
 
   Index rows() const { return offsets.size - 1; }
-  MatrixView view() const { return {offsets.get(), keys.get(), values.get(), rows()}; }
+  SparseView view() const { return {offsets.get(), keys.get(), values.get(), rows()}; }
 };
 
 // A stretch of one posting list, and what its values are multiplied by.

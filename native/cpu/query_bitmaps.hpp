@@ -5,7 +5,7 @@
 #include <span>
 
 #include "backend.hpp"
-#include "common/sets/rows.hpp"
+#include "common/sets/batches.hpp"
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif

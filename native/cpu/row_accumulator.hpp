@@ -18,7 +18,7 @@ class RowAccumulator {
  public:
   template <class Row, class Action>
   void run(const Row& row, Action& action) {
-    const MatrixView postings = row.postings();
+    const SparseView postings = row.postings();
     Index first = row.first_column(), columns = row.columns(), terms = list_segments(row);
     if (terms == 0) return;
     if (!cells_) cells_.reset(static_cast<Cell*>(std::calloc(min(columns, kMaxCells), sizeof(Cell))));
@@ -61,7 +61,7 @@ class RowAccumulator {
 
   template <class Row>
   Index list_segments(const Row& row) {
-    const MatrixView postings = row.postings();
+    const SparseView postings = row.postings();
     Index count = 0, terms = 0, first = row.first_column();
     lists_.resize(row.segments());
     for (Index number = 0; number < row.segments(); ++number) {
@@ -80,7 +80,7 @@ class RowAccumulator {
     return terms;
   }
 
-  void add(const MatrixView& postings, const List list, Index low) {
+  void add(const SparseView& postings, const List list, Index low) {
     Cell* __restrict cells = cells_.get();
     auto each = [&](auto update) {
 #pragma GCC unroll 4
@@ -119,7 +119,7 @@ class RowAccumulator {
   }
 
   template <bool kSloped, class Action>
-  void revisit(const MatrixView& postings, Index low, Action& action) {
+  void revisit(const SparseView& postings, Index low, Action& action) {
     Cell* cells = cells_.get();
     auto gate = action.gate;
     for (const List list : lists_) {

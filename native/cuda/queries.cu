@@ -2,7 +2,7 @@
 // union of its `any` rows. A thread per candidate then searches for it in the other rows.
 #include "backend.hpp"
 #include "common/arrays/arrays.hpp"
-#include "common/sets/rows.hpp"
+#include "common/sets/batches.hpp"
 
 namespace ps {
 namespace {

@@ -29,7 +29,7 @@ class RowAccumulator {
 
   template <class Row, class Action>
   __device__ void run(const Row& row, Action& action) {
-    const MatrixView& postings = row.postings();
+    const SparseView& postings = row.postings();
     Index first = row.first_column(), columns = row.columns(), terms = 0;
     // A thread keeps its place in its first list from tile to tile, and searches for that in any others.
     Segment own;
@@ -87,7 +87,7 @@ class RowAccumulator {
   }
 
   // Each of the first `count` threads brings a segment.
-  __device__ void add_segments(const MatrixView& postings, Segment segment, int count, int low) {
+  __device__ void add_segments(const SparseView& postings, Segment segment, int count, int low) {
     Shared& lists = shared();
     int size = int(segment.end - segment.begin), chunk_end, chunks;
     __syncthreads();
@@ -109,7 +109,7 @@ class RowAccumulator {
     }
   }
 
-  __device__ void add_chunk(const MatrixView& postings, Index first, int size, double weight, int low) {
+  __device__ void add_chunk(const SparseView& postings, Index first, int size, double weight, int low) {
     int columns[kTermsPerLane];
     double values[kTermsPerLane];
 #pragma unroll

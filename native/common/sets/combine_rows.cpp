@@ -5,7 +5,7 @@
 
 #include "backend.hpp"
 #include "common/arrays/arrays.hpp"
-#include "common/sets/rows.hpp"
+#include "common/sets/batches.hpp"
 
 namespace ps {
 namespace {

@@ -17,7 +17,7 @@ constexpr double kMinShare = 0.3;
 // The prefixes of a match share this many keys, or the weight of about as many.
 constexpr double kPrefixOverlap = 3;
 
-Index row_cost(const Matrix& matrix) { return matrix.keys.size / max<Index>(matrix.rows(), 1) + 8; }
+Index row_cost(const SparseMatrix& matrix) { return matrix.keys.size / max<Index>(matrix.rows(), 1) + 8; }
 
 template <class Id>
 Buffer<int32_t> own_keys(Context& context, const Array& array, Index vocabulary) {
@@ -28,7 +28,7 @@ Buffer<int32_t> own_keys(Context& context, const Array& array, Index vocabulary)
 
 // Each row is scaled by a power of two, which rounds nothing, so that its squares sum to less than 2**60.
 void hold_values(Context& context, SearchSide& side, const double* given) {
-  Matrix& matrix = side.matrix;
+  SparseMatrix& matrix = side.matrix;
   matrix.values = context.make<double>(matrix.keys.size);
   side.squares = context.make<double>(matrix.rows());
   side.units = context.make<double>(matrix.rows());
@@ -74,7 +74,7 @@ SearchSide side_of(Context& context, const SparseRows& rows, Index vocabulary) {
 }
 
 // Each key's class. All classes have about as many entries.
-Buffer<uint8_t> classify_keys(Context& context, const Matrix& matrix, Index vocabulary) {
+Buffer<uint8_t> classify_keys(Context& context, const SparseMatrix& matrix, Index vocabulary) {
   Index entries = matrix.keys.size;
   const int32_t* keys = matrix.keys.get();
   Histogram<uint32_t> histogram(context, vocabulary, entries);
@@ -111,7 +111,7 @@ void cut_prefixes(Context& context, SearchSide& side, const uint8_t* class_of, c
   side.classes = context.make<uint8_t>(side.matrix.keys.size);
   side.cuts = context.make<uint8_t>(side.matrix.rows());
   side.rests = context.make<double>(side.matrix.rows());
-  MatrixView matrix = side.matrix.view();
+  SparseView matrix = side.matrix.view();
   uint8_t *classes = side.classes.get(), *cuts = side.cuts.get();
   double *rests = side.rests.get(), overlap = search.prefix_overlap;
   double share = share_needed(search.measure, search.threshold), norm = search.threshold - overlap - kMargin;
@@ -137,7 +137,7 @@ void cut_prefixes(Context& context, SearchSide& side, const uint8_t* class_of, c
 // The entries in prefixes, row by row. Each has its key, and its row or with values (row, position in it).
 std::tuple<Buffer<uint32_t>, Array> list_entries(Context& context, const SearchSide& owner) {
   SideView side = SideView::of(owner);
-  MatrixView matrix = side.matrix;
+  SparseView matrix = side.matrix;
   Buffer<Index> lengths = context.make<Index>(matrix.rows);
   Index *kept = lengths.get(), total;
   for_each_warp(
@@ -176,15 +176,15 @@ std::tuple<Buffer<uint32_t>, Array> list_entries(Context& context, const SearchS
   return {key_buffer, places};
 }
 
-Matrix transpose(Context& context, const SearchSide& side, Index vocabulary) {
+SparseMatrix transpose(Context& context, const SearchSide& side, Index vocabulary) {
   Buffer<uint32_t> sorted;
   Array places;
   std::tie(sorted, places) = list_entries(context, side);
   radix_sort(context, sorted, places, 0, bit_width(vocabulary - 1));
   const uint32_t* keys = sorted.get();
-  Matrix postings{
+  SparseMatrix postings{
       row_starts(context, sorted.size, vocabulary, PS_LAMBDA(Index i)->Index { return keys[i]; })};
-  MatrixView matrix = side.matrix.view();
+  SparseView matrix = side.matrix.view();
   if (!side.matrix.values.present) return {postings.offsets, Buffer<int32_t>(places)};
   const uint64_t* place = places.as<uint64_t>();
   postings.keys = tabulate<int32_t>(context, places.size, PS_LAMBDA(Index i) { return place[i] >> 32; });
@@ -205,7 +205,7 @@ Buffer<float> scales_of(Context& context, const SearchSide& owner, Measure measu
 
 // 0 where prefixes do not pay.
 double choose_prefix_overlap(const Search& search) {
-  const Matrix& matrix = search.right.matrix;
+  const SparseMatrix& matrix = search.right.matrix;
   if (search.measure == Measure::Dot || !(search.threshold > 0 && search.threshold <= 1)) return 0;
   if (share_needed(search.measure, search.threshold) < kMinShare || matrix.keys.size == 0) return 0;
   if (!matrix.values.present) return kPrefixOverlap;

@@ -48,7 +48,7 @@ struct Match {
 };
 
 struct SideView {
-  MatrixView matrix;
+  SparseView matrix;
   const double *squares, *units;
   const uint8_t *classes, *cuts;
   const double* rests;
@@ -66,7 +66,7 @@ struct SearchView {
   Measure measure;
   double threshold, prefix_overlap;
   SideView left, right;
-  MatrixView postings;
+  SparseView postings;
   const float* scales;
   const double* weight_by_length;
   Index weights;
@@ -100,13 +100,13 @@ class RowSearch {
     if (search.weight_by_length) unit_ = ldexp(1.0, ilogb(size_ + 1.0) - 58);
   }
 
-  PS_SHARED const MatrixView& postings() const { return search_.postings; }
+  PS_SHARED const SparseView& postings() const { return search_.postings; }
   PS_SHARED Index first_column() const { return search_.is_triangular ? row_ + 1 : 0; }
   PS_SHARED Index columns() const { return search_.right.matrix.rows; }
   PS_SHARED Index segments() const { return size_; }
 
   PS_SHARED Segment segment(Index number) const {
-    const MatrixView& left = search_.left.matrix;
+    const SparseView& left = search_.left.matrix;
     Index entry = begin_ + number;
     if (!search_.left.in_prefix(row_, entry)) return {};
     const Index* bounds = search_.postings.offsets + left.keys[entry];
@@ -176,7 +176,7 @@ class RowSearch {
   }
 
   PS_SHARED int64_t whole_sum(Index column) const {
-    const MatrixView &a = search_.left.matrix, &b = search_.right.matrix;
+    const SparseView &a = search_.left.matrix, &b = search_.right.matrix;
     Index i = begin_, j = b.offsets[column], a_end = begin_ + size_, b_end = b.offsets[column + 1];
     // A row that is contained in a far longer one is searched for in it.
     bool searches = b_end - j > 16 * size_;

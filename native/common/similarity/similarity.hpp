@@ -18,7 +18,7 @@ struct SparseRows {
 };
 
 struct SearchSide {
-  Matrix matrix;
+  SparseMatrix matrix;
   // With values: each row's sum of squares as it is held, and what a held value of 1 stands for.
   Buffer<double> squares, units;
   // With prefixes: each entry's class, the last class in each row's prefix, and a bound on what follows it.
@@ -30,7 +30,7 @@ struct Search {
   Measure measure;
   double threshold;
   SearchSide left, right;
-  Matrix postings;       // for each key, the right rows that have it
+  SparseMatrix postings;       // for each key, the right rows that have it
   Buffer<float> scales;  // of each right row, for a Gate
   // For links: a key weighs by the length of its posting list.
   Buffer<double> weight_by_length;

@@ -1,5 +1,5 @@
 // Work on each row of a batch. Long rows are cut into stretches, so that work is even whatever their lengths.
-#include "common/sets/rows.hpp"
+#include "common/sets/batches.hpp"
 
 #include "backend.hpp"
 #include "common/arrays/arrays.hpp"
