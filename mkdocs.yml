@@ -17,6 +17,7 @@ nav:
   - Overview: index.md
   - Tasks:
       - posting-lists.md
+      - similar-rows.md
       - joins.md
       - communities.md
       - pooling.md

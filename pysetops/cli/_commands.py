@@ -14,6 +14,7 @@ from pysetops import _kernels, io
 from pysetops._keys import to_device, to_numpy
 from pysetops.cli._device import plain_choice, run_on_device
 from pysetops.cli._outcome import Outcome
+from pysetops.cli._similar import similar
 
 _ON_DISTINCT_KEYS = {"intersect": ps.intersect1d, "union": ps.union1d, "difference": ps.setdiff1d}
 
@@ -26,6 +27,7 @@ def run(arguments: Namespace) -> Outcome:
         if getattr(arguments, "scheduler", None)
         else partial(_on_graph, _triangles, weighted=False),
         "match": partial(_on_graph, _match, weighted=True),
+        "similar": partial(similar, _options(arguments)),
         "multiply": _multiply,
         "generate": _generate,
         "info": _info,

@@ -35,7 +35,15 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     )
     parser.add_argument("--version", action="version", version=f"pysetops {pysetops.__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for add in (_add_triangles, _add_match, _add_set_commands, _add_multiply, _add_generate, _add_info):
+    for add in (
+        _add_triangles,
+        _add_match,
+        _add_set_commands,
+        _add_similar,
+        _add_multiply,
+        _add_generate,
+        _add_info,
+    ):
         add(commands)
     examples = (command.epilog.splitlines()[1] for command in commands.choices.values() if command.epilog)
     parser.epilog = "\n".join(["examples:", *examples])
@@ -107,6 +115,24 @@ def _add_set_commands(commands: Any) -> None:
         _add_table_options(command).add_argument(
             "--column", dest="columns", type=_column, metavar="C", help=column
         )
+
+
+def _add_similar(commands: Any) -> None:
+    command = _add_command(
+        commands, "similar", "find the sets that are alike", "baskets.csv --top 5 -o alike.csv"
+    )
+    command.add_argument("table", metavar="FILE", help="(set, item) rows, or - for standard input")
+    command.add_argument(
+        "-o", "--output", type=_output, metavar="OUT", help=f"write the pairs here; {_TO_FILE}"
+    )
+    measures = ("jaccard", "containment", "cosine", "dot")
+    command.add_argument("--measure", choices=measures, default="jaccard", help="the score (default jaccard)")
+    command.add_argument(
+        "--threshold", type=float, metavar="T", help="the lowest score (default 0.8, or none with --top)"
+    )
+    command.add_argument("--top", type=_count, metavar="K", help="list each set's K best matches")
+    columns = "set, item and optionally value, by name or by position from 0"
+    _add_table_options(command).add_argument("--columns", type=_columns, metavar="S,I[,V]", help=columns)
 
 
 def _add_multiply(commands: Any) -> None:
