@@ -3,7 +3,7 @@
 // posting lists are walked a second time to find them.
 //
 // A Row has postings(), first_column(), columns(), segments() and segment(number).
-// An Action has a `gate`, and take(column, sum), which gets each cell that the gate admits.
+// An Action has a `gate`, and take(column, cell), which gets each cell that the gate admits.
 #pragma once
 
 #include <cstdlib>
@@ -29,20 +29,8 @@ class RowAccumulator {
         grain_or(scans ? clamp(ceil_div(columns - first, tiles), kCachedCells, kMaxCells) : kMaxCells);
     for (Index low = first; low < columns; low += width) {
       Index high = min(low + width, columns);
-      for (List& list : lists_) {
-        list.begin = list.stop;
-        list.stop = high == columns
-                        ? list.end
-                        : postings.lower_bound(list.begin, min(list.end, list.begin + width), high);
-      }
-      for (const List& list : lists_) add(postings, list, low);
-      if (scans) {
-        scan(low, high, action);
-      } else if (action.gate.is_sloped()) {
-        revisit<true>(postings, low, action);
-      } else {
-        revisit<false>(postings, low, action);
-      }
+      for (List& list : lists_) add(postings, list, low, high);
+      scans ? scan(low, high, action) : revisit(postings, low, action);
     }
   }
 
@@ -50,8 +38,14 @@ class RowAccumulator {
   static constexpr Index kCachedCells = (32 << 10) / sizeof(Cell), kMaxCells = 1 << 20;
   // Scanning this many cells takes as long as a second visit to one term.
   static constexpr Index kCellsPerTerm = 32 / sizeof(Cell);
-  // Tiles are widened until a list has this many terms in each, which repay the search for its end.
+  // Tiles are widened until a list has this many terms in each, which repay the wrong guess at its end.
   static constexpr Index kTermsPerSegment = 128;
+  // So many postings share one test for the end of the tile, and are read before any cell is written.
+  static constexpr int kGroup = 8;
+  // The hardware fetches the rest of a longer list by itself.
+  static constexpr Index kPrefetched = 128;
+  // The gate looks at this many cells at once.
+  static constexpr Index kBlock = 128;
 
   // The part from `begin` to `stop` is in the current tile.
   struct List {
@@ -70,69 +64,103 @@ class RowAccumulator {
       count += segment.begin < segment.end;
     }
     lists_.resize(count);
-    for (const List& list : lists_)
-      prefetch(postings.keys + (first ? (list.begin + list.end) / 2 : list.begin));
+    for (Index k = 0; first && k < count; ++k)
+      prefetch(postings.keys + (lists_[k].begin + lists_[k].end) / 2);
     for (List& list : lists_) {
       if (first) list.stop = postings.lower_bound(list.begin, list.end, first);
-      if (postings.values) prefetch(postings.values + list.stop);
+      for (Index i = list.stop; i < min(list.end + 15, list.stop + kPrefetched); i += 16)
+        prefetch(postings.keys + i);
+      for (Index i = list.stop; postings.values && i < min(list.end + 7, list.stop + kPrefetched / 2); i += 8)
+        prefetch(postings.values + i);
       terms += list.end - list.stop;
     }
     return terms;
   }
 
-  void add(const SparseView& postings, const List list, Index low) {
-    Cell* __restrict cells = cells_.get();
-    auto each = [&](auto update) {
-#pragma GCC unroll 4
-      for (Index i = list.begin; i < list.stop; ++i) update(cells[postings.keys[i] - low], i);
+  void add(const SparseView& postings, List& list, Index low, Index high) {
+    auto each = [&, cells = cells_.get() - low, keys = postings.keys, end = list.end](auto addend) {
+      constexpr Cell kMark = sizeof(Cell) == 8;
+      Index i = list.begin = list.stop;
+      for (; i + kGroup <= end && keys[i + kGroup - 1] < high; i += kGroup) {
+        Index columns[kGroup];
+        Cell addends[kGroup];
+        for (int k = 0; k < kGroup; ++k) addends[k] = addend(i + k);
+        for (int k = 0; k < kGroup; ++k) columns[k] = opaque<Index>(keys[i + k]);
+        for (int k = 0; k < kGroup; ++k) cells[columns[k]] = (cells[columns[k]] | kMark) + addends[k];
+      }
+      for (; i < end && keys[i] < high; ++i) cells[keys[i]] = (cells[keys[i]] | kMark) + addend(i);
+      list.stop = i;
     };
     if constexpr (sizeof(Cell) == 4) {
-      each([](Cell& cell, Index) { ++cell; });
+      each([](Index) { return 1; });
     } else if (postings.values) {
-      each([&](Cell& cell, Index i) { cell = (cell | 1) + 2 * Cell(term(list.weight, postings.values[i])); });
+      each([weight = list.weight, values = postings.values](Index i) {
+        return 2 * Cell(term(weight, values[i]));
+      });
     } else {
-      each([same = 2 * Cell(term(list.weight, 1))](Cell& cell, Index) { cell = (cell | 1) + same; });
+      each([same = 2 * Cell(term(list.weight, 1))](Index) { return same; });
+    }
+  }
+
+  template <class Column, class Action>
+  static void offer(const Cell* cells, Index size, Column column, Action& action) {
+    alignas(64) uint8_t admitted[kBlock];
+    uint8_t any = 0;
+    const auto gate = action.gate;
+    if (gate.is_sloped()) {
+      for (Index i = 0; i < size; ++i) any |= admitted[i] = gate.template admits<true>(cells[i], column(i));
+    } else {
+      for (Index i = 0; i < size; ++i) any |= admitted[i] = gate.template admits<false>(cells[i], column(i));
+    }
+    if (!any) return;
+    std::fill(admitted + size, admitted + kBlock, 0);
+    for (Index first = 0; first < size; first += 64) {
+      // A multiplication gathers eight flags into a byte.
+      uint64_t flags = 0, eight;
+      for (int k = 0; k < 64; k += 8) {
+        std::memcpy(&eight, admitted + first + k, 8);
+        flags |= eight * 0x0102040810204080 >> 56 << k;
+      }
+      for (; flags; flags &= flags - 1) {
+        Index i = first + lowest_bit(flags);
+        if (action.gate.admits(cells[i], column(i))) action.take(column(i), cells[i]);
+      }
     }
   }
 
   template <class Action>
   void scan(Index low, Index high, Action& action) {
-    constexpr Index kBlock = 256;
     for (Index first = low; first < high; first += kBlock) {
-      Index size = min(kBlock, high - first);
-      Cell* cells = cells_.get() + (first - low);
-      alignas(64) uint8_t admitted[kBlock];
-      uint8_t any = 0;
-      const auto gate = action.gate;
-      for (Index i = 0; i < size; ++i) any |= admitted[i] = gate.admits(cells[i], first + i);
-      if (any) std::fill(admitted + size, admitted + kBlock, 0);
-      for (Index i = 0; any && i < size; i += 8) {
-        uint64_t flags;
-        std::memcpy(&flags, admitted + i, 8);
-        for (; flags; flags &= flags - 1) {
-          Index at = i + lowest_bit(flags) / 8;
-          if (action.gate.admits(cells[at], first + at)) action.take(first + at, sum_in(cells[at]));
-        }
-      }
-      std::fill_n(cells, size, 0);
+      offer(
+          cells_.get() + (first - low), min(kBlock, high - first), [=](Index i) { return first + i; },
+          action);
     }
+    std::fill_n(cells_.get(), high - low, 0);
   }
 
-  template <bool kSloped, class Action>
+  // A column that several lists have is taken from the first, and is 0 for the others.
+  template <class Action>
   void revisit(const SparseView& postings, Index low, Action& action) {
-    Cell* cells = cells_.get();
-    auto gate = action.gate;
+    Cell *cells = cells_.get() - low, found[kBlock];
+    int32_t columns[kBlock];
+    Index size = 0;
+    auto offer_found = [&] {
+      offer(found, std::exchange(size, 0), [&](Index i) { return columns[i]; }, action);
+    };
     for (const List list : lists_) {
-      for (Index i = list.begin; i < list.stop; ++i) {
-        Index column = postings.keys[i];
-        Cell cell = std::exchange(cells[column - low], 0);
-        if (!opaque(gate.template admits<kSloped>(cell, column))) [[likely]]
-          continue;
-        action.take(column, sum_in(cell));
-        gate = action.gate;
-        if (!kSloped && gate.is_sloped()) return revisit<true>(postings, low, action);
+      Index i = list.begin;
+      for (; i + kGroup <= list.stop; i += kGroup, size += kGroup) {
+        if (size > kBlock - kGroup) offer_found();
+        Index group[kGroup];
+        for (int k = 0; k < kGroup; ++k) group[k] = opaque<Index>(postings.keys[i + k]);
+        std::copy_n(postings.keys + i, kGroup, columns + size);
+        for (int k = 0; k < kGroup; ++k) found[size + k] = std::exchange(cells[group[k]], 0);
       }
+      if (size > kBlock - kGroup) offer_found();
+      for (; i < list.stop; ++i, ++size)
+        found[size] = std::exchange(cells[columns[size] = postings.keys[i]], 0);
     }
+    offer_found();
   }
 
   struct Free {

@@ -18,9 +18,13 @@ class KeepBest {
         columns_(columns),
         scores_(scores) {}
 
-  [[gnu::noinline]] void take(Index column, int64_t sum) {
-    Match match;
-    if (!row_.finds(column, sum, worst_, match)) return;
+  template <class Cell>
+  [[gnu::noinline]] void take(Index column, Cell cell) {
+    Match match{kInfinity};
+    if (!row_.finds(column, sum_in(cell), worst_, match)) {
+      if (match.score <= worst_.score) row_.note_loser(gate, column, cell, worst_);
+      return;
+    }
     if (size_ < k_) {
       put(size_++, match);
       if (size_ < k_) return;
@@ -31,6 +35,7 @@ class KeepBest {
     bool has_risen = scores_[0] > worst_.score;
     worst_ = at(0);
     if (has_risen) gate = row_.gate(worst_.score);
+    if (match.score == worst_.score) row_.note_loser(gate, column, cell, worst_);
   }
 
   [[gnu::noinline]] void finish() {
@@ -77,8 +82,9 @@ class KeepAll {
   KeepAll(const RowSearch& row, Index number, const MatchList& list)
       : gate(row.gate(row.lowest().score)), row_(row), number_(number), list_(list) {}
 
-  [[gnu::noinline]] void take(Index column, int64_t sum) {
-    size_ += row_.finds(column, sum, row_.lowest(), waiting_[size_]);
+  template <class Cell>
+  [[gnu::noinline]] void take(Index column, Cell cell) {
+    size_ += row_.finds(column, sum_in(cell), row_.lowest(), waiting_[size_]);
     if (size_ == kBuffer) flush();
   }
 

@@ -95,5 +95,6 @@ def _number_keys(device: Device, sides: list[Array]) -> tuple[list[Array], int]:
         lows, highs = zip(*map(kernels.id_range, signed), strict=True)
         if min(lows) >= 0 and max(highs) < min(sum(map(len, sides)) + _SPARE_NUMBERS, 2**31 - 1):
             return signed, max(*highs, 0) + 1
-    distinct = kernels.unique(*sides)
-    return [arrays.astype(kernels.locate(keys, distinct), _INT32) for keys in sides], max(len(distinct), 1)
+    ranked = kernels.rank_keys(sides[0] if len(sides) == 1 else arrays.concat(sides), True, False)
+    numbers = arrays.astype(ranked.inverse, _INT32)
+    return [numbers[: len(sides[0])], numbers[len(sides[0]) :]][: len(sides)], max(len(ranked.keys), 1)

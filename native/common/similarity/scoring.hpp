@@ -27,15 +27,22 @@ PS_SHARED double share_needed(Measure measure, double threshold) {
 struct Gate {
   float base, slope;
   const float* scales;
+  // Ties are common, and a rounded test cannot tell that they lose. So the gate remembers a cell that lost,
+  // and turns away those with no greater sum and no smaller scale, if their column loses the tie.
+  uint64_t loser = 0;
+  float loser_scale = 0;
+  int32_t last_winner = kMax<int32_t>;
 
   PS_SHARED static float rough(uint32_t cell) { return float(int32_t(cell)); }
   PS_SHARED static float rough(uint64_t cell) { return float(int32_t(cell >> 32) + 1); }
 
   template <bool kSloped = true, class Cell>
   PS_SHARED bool admits(Cell cell, Index column) const {
-    return (cell != 0) & (rough(cell) >= (kSloped ? base + slope * scales[column] : base));
+    float scale = kSloped ? scales[column] : kMax<float>;
+    bool loses = (cell <= Cell(loser)) & (scale >= loser_scale) & (int32_t(column) > last_winner);
+    return (cell != 0) & !loses & (rough(cell) >= (kSloped ? base + slope * scale : base));
   }
-  PS_SHARED bool is_sloped() const { return slope != 0; }
+  PS_SHARED bool is_sloped() const { return slope != 0 || loser_scale != 0; }
 };
 
 struct Match {
@@ -142,6 +149,19 @@ class RowSearch {
 
   // What stands in for the worst of the best until there are enough of them. Any match beats it.
   PS_SHARED Match lowest() const { return {search_.threshold, kMax<Index>}; }
+
+  // After `finds` has scored a cell no higher than `worst`.
+  PS_SHARED void note_loser(Gate& gate, Index column, uint64_t cell, const Match& worst) const {
+    // Beyond this length, two lengths may share a scale.
+    constexpr Index kLongestRanked = 1 << 20;
+    if (search_.prefix_overlap || search_.postings.values ||
+        search_.right.matrix.length(column) > kLongestRanked)
+      return;
+    bool has_scale = search_.measure == Measure::Jaccard || search_.measure == Measure::Cosine;
+    gate.loser = cell;
+    gate.loser_scale = has_scale ? search_.scales[column] : 0;
+    gate.last_winner = int32_t(min<Index>(worst.column, kMax<int32_t>));
+  }
 
   // Whether the cell is a match that beats `worst`. If so, `match` is set to it.
   PS_SHARED bool finds(Index column, int64_t sum, const Match& worst, Match& match) const {

@@ -30,8 +30,8 @@ struct Search {
   Measure measure;
   double threshold;
   SearchSide left, right;
-  SparseMatrix postings;       // for each key, the right rows that have it
-  Buffer<float> scales;  // of each right row, for a Gate
+  SparseMatrix postings;  // for each key, the right rows that have it
+  Buffer<float> scales;   // of each right row, for a Gate
   // For links: a key weighs by the length of its posting list.
   Buffer<double> weight_by_length;
   // With prefixes, what those of a match share at least: a count of keys, or with values a cosine.
