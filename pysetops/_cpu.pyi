@@ -71,6 +71,11 @@ class Found(NamedTuple):
     first: Array
     own_first: Array
 
+class Matches(NamedTuple):
+    size: int
+    left: Array
+    right: Array
+
 class TakenText(NamedTuple):
     offsets: Array
     data: Array
@@ -98,7 +103,7 @@ class Hits(NamedTuple):
     keys: Array
     are_sets: bool
 
-class Matches(NamedTuple):
+class FoundPairs(NamedTuple):
     total: int
     left: Array
     right: Array
@@ -139,6 +144,9 @@ class Kernels:
     def find_first(
         self, keys: Array, among: Array, valid: Array = None, among_valid: Array = None
     ) -> Found: ...
+    def list_matches(
+        self, first: Array, own_first: Array, keeps_unmatched: bool, max_pairs: int
+    ) -> Matches: ...
     def bitmap_of(self, keys: Array, first_word: int, words: int) -> Bitmap: ...
     def dense_bitmap(self, keys: Array) -> Bitmap: ...
     def bitmap_combine(self, rule: Rule, a: Bitmap, b: Bitmap, first_word: int, words: int) -> Bitmap: ...
@@ -230,7 +238,7 @@ class Kernels:
     ) -> Search: ...
     def index_links(self, adjacency: Adjacency, measure: int, weight_by_degree: Array) -> Search: ...
     def best_matches(self, search: Search, rows: Array, k: int, indices: Array, scores: Array) -> None: ...
-    def all_matches(self, search: Search, begin: int, end: int, room: int) -> Matches: ...
+    def all_matches(self, search: Search, begin: int, end: int, room: int) -> FoundPairs: ...
 
 def force_grain(grain: int) -> int: ...
 

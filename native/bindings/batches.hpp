@@ -51,8 +51,9 @@ inline void def_similarity(py::module_& module, py::class_<Kernels>& kernels) {
              "is_triangular"_a);
   def_kernel(kernels, "index_links", index_links, "adjacency"_a, "measure"_a, "weight_by_degree"_a);
   def_kernel(kernels, "best_matches", best_matches, "search"_a, "rows"_a, "k"_a, "indices"_a, "scores"_a);
-  def_kernel(kernels, "all_matches", Record(module, "pysetops.Matches", {"total", "left", "right", "scores"}),
-             all_matches, "search"_a, "begin"_a, "end"_a, "room"_a);
+  def_kernel(kernels, "all_matches",
+             Record(module, "pysetops.FoundPairs", {"total", "left", "right", "scores"}), all_matches,
+             "search"_a, "begin"_a, "end"_a, "room"_a);
 }
 
 }  // namespace ps

@@ -39,8 +39,8 @@ def across_lists(
 
 def flatten_terms(queries: Any, name: str) -> tuple[Array, Array]:
     """A list of lists, or a 2-D array, as all its items and the offsets of its rows."""
-    if len(shape := getattr(queries, "shape", ())) == 2:
-        return queries.reshape(-1), np.arange(shape[0] + 1) * shape[1]
+    if getattr(queries, "ndim", None) == 2:
+        return queries.reshape(-1), np.arange(len(queries) + 1) * queries.shape[1]
     try:
         lengths = np.array([0, *map(len, queries)])
     except TypeError:
