@@ -22,7 +22,15 @@ from pysetops._keys import (
 )
 from pysetops.sets.merging import NAMES, find_unsorted
 from pysetops.sets.queries import across_rows, answer_queries, flatten_terms
-from pysetops.sets.rows import as_sets, csr_of, group_by_row, import_selection, sort_into_sets, without_pad
+from pysetops.sets.rows import (
+    as_sets,
+    csr_of,
+    csr_parts,
+    group_by_row,
+    import_selection,
+    sort_into_sets,
+    without_pad,
+)
 
 
 class Ragged(Resident):
@@ -291,11 +299,7 @@ class Ragged(Resident):
         return self._rows
 
     def __getitem__(self, row: Any) -> Any:
-        if (
-            isinstance(row, slice | list | range)
-            or getattr(row, "ndim", 0)
-            or hasattr(row, "__arrow_c_array__")
-        ):
+        if isinstance(row, slice) or (hasattr(row, "__len__") and getattr(row, "ndim", 1) > 0):
             encoding, (batch,) = import_batches((self,))
             device = self._device if isinstance(row, slice) else common_device({"self": self, "rows": row})
             taken = device.kernels.take_rows(batch._replace(chosen=import_selection(device, row, len(self))))
@@ -311,15 +315,6 @@ class Ragged(Resident):
 
     def __repr__(self) -> str:
         return f"Ragged(rows={len(self)}, keys={len(self._values)}, device={self.device!r})"
-
-
-def csr_parts(matrix: Any) -> tuple[Array, Array, Array] | None:
-    """The columns, offsets and values of a SciPy, CuPy or PyTorch matrix, if it is in CSR format."""
-    if str(getattr(matrix, "layout", "")) == "torch.sparse_csr":
-        return matrix.col_indices(), matrix.crow_indices(), matrix.values()
-    if getattr(matrix, "format", None) == "csr":
-        return matrix.indices[: matrix.nnz], matrix.indptr, matrix.data[: matrix.nnz]
-    return None
 
 
 def import_batches(

@@ -13,6 +13,15 @@ def csr_of(device: Device, keys: Array, offsets: Array) -> Csr:
     return Csr(keys, offsets, max(device.kernels.id_range(offsets[1:] - offsets[:-1]).high, 0))
 
 
+def csr_parts(matrix: Any) -> tuple[Array, Array, Array] | None:
+    """The columns, offsets and values of a SciPy, CuPy or PyTorch matrix, if it is in CSR format."""
+    if str(getattr(matrix, "layout", "")) == "torch.sparse_csr":
+        return matrix.col_indices(), matrix.crow_indices(), matrix.values()
+    if getattr(matrix, "format", None) == "csr":
+        return matrix.indices[: matrix.nnz], matrix.indptr, matrix.data[: matrix.nnz]
+    return None
+
+
 def offsets_of(device: Device, rows: Array, count: int) -> Array:
     """Where each of `count` rows starts among ascending row numbers, and then how many those are."""
     return device.arrays.xp.searchsorted(rows, device.arrays.create("arange", count + 1))

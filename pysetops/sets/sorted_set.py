@@ -163,7 +163,7 @@ class SortedSet(Resident):
         _operator(Rule.SYMMETRIC_DIFFERENCE, reflected=True),
     )
 
-    __eq__, __le__, __lt__ = map(_comparison, (operator.eq, operator.le, operator.lt))  # type: ignore[assignment]
+    __eq__, __le__, __lt__ = map(_comparison, (operator.eq, operator.le, operator.lt))
     __ge__, __gt__ = map(_comparison, (operator.ge, operator.gt))
 
     def isdisjoint(self, other: Iterable[Any]) -> bool:

@@ -7,8 +7,8 @@ import numpy as np
 from pysetops._adapters import Array
 from pysetops._kernels import Csr, Device
 from pysetops._keys import Encoding, common_device, import_keys, import_vector
-from pysetops.sets.ragged import Ragged, csr_parts, import_batches
-from pysetops.sets.rows import as_sets, csr_of, offsets_of
+from pysetops.sets.ragged import Ragged, import_batches
+from pysetops.sets.rows import as_sets, csr_of, csr_parts, offsets_of
 from pysetops.tensors.convert import as_sparse_tensor
 from pysetops.tensors.tensor import SparseTensor
 
@@ -63,8 +63,8 @@ def _as_batch(side: Any, name: str) -> tuple[Ragged, Array]:
     tensor = as_sparse_tensor(side)  # which sums the values of a repeated cell
     device, (rows, columns) = tensor._device, tensor._trie.coords()
     device.require_room(16 * side.shape[0], f"a search among {side.shape[0]:,} rows")
-    batch = csr_of(device, columns, offsets_of(device, rows, side.shape[0]))
-    return Ragged._of_rows(Encoding(device), batch), tensor._values
+    csr = csr_of(device, columns, offsets_of(device, rows, side.shape[0]))
+    return Ragged._of_rows(Encoding(device), csr), tensor._values
 
 
 def _import_values(device: Device, values: Array, name: str) -> Array:
