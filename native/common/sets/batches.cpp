@@ -73,6 +73,28 @@ std::tuple<Array, Array> copy_rows(Context& context, const CsrArrays& csr) {
   return {result, offsets};
 }
 
+// A lane places several keys at once, so that each key of the row is read and encoded once for all of them.
+template <class Word>
+PS_SHARED void place_by_counting(const Keys<Word>& row, Word* to, Warp warp) {
+  constexpr int kOwn = 4;
+  int size = int(row.size);
+  for (int first = kOwn * warp.lane; first < size; first += kOwn * Warp::kSize) {
+    Word keys[kOwn];
+    int places[kOwn] = {};
+    PS_UNROLL
+    for (int k = 0; k < kOwn; ++k) keys[k] = row[min(first + k, size - 1)];
+    for (int j = 0; j < size; ++j) {
+      Word other = row[j];
+      PS_UNROLL
+      for (int k = 0; k < kOwn; ++k) places[k] += j < first + k ? other <= keys[k] : other < keys[k];
+    }
+    PS_UNROLL
+    for (int k = 0; k < kOwn; ++k) {
+      if (first + k < size) to[min(places[k], size - 1)] = row.bits[first + k];
+    }
+  }
+}
+
 // A CPU has NumPy's vectorised sort. A warp finds each key's place by counting the keys before it.
 template <class Word>
 Array sort_each_row(Context& context, const CsrArrays& csr) {
@@ -85,15 +107,12 @@ Array sort_each_row(Context& context, const CsrArrays& csr) {
       PS_LAMBDA(Index k, Warp warp) {
         Keys<Word> row = rows[k];
         Word* to = sorted + (row.bits - rows.keys.bits);
-        int size = int(row.size);
-        for (int i = warp.lane; i < size; i += Warp::kSize) {
-          Word key = row[i];
-          int place = Warp::kSize == 1 ? i : 0;
-          for (int j = 0; Warp::kSize > 1 && j < size; ++j)
-            place += (row[j] < key) | ((row[j] == key) & (j < i));
-          to[min(place, size - 1)] = row.bits[i];
+        if (sort) {
+          for (Index i = 0; i < row.size; ++i) to[i] = row.bits[i];
+          PS_GPU_ELSE(void(), sort(to, row.size, nullptr));
+        } else {
+          place_by_counting(row, to, warp);
         }
-        if (sort) PS_GPU_ELSE(void(), sort(to, size, nullptr));
       },
       4 * csr.keys.size / max<Index>(csr.rows(), 1) + 16);
   return result;
