@@ -290,7 +290,7 @@ class Ragged(Resident):
         device = self._device
         column = import_column(device, self._keys, "values")
         values, offsets = map(device.arrays.to_host, (column.array, self._offsets))
-        return {"values": values, "key_type": tuple(column.type), "offsets": offsets}
+        return {"values": values, "key_type": tuple(column.type), "offsets": np.array(offsets)}
 
     def _restore(self, device: Device, **parts: Any) -> None:
         self._build(device, Column(parts["values"], KeyType(*parts["key_type"])), parts["offsets"])

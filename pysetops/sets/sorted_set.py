@@ -193,7 +193,7 @@ class SortedSet(Resident):
         except (TypeError, ValueError):
             return False
         key, is_held = keys_held_by(self._dtype, self._type, column)
-        if len(key) != 1 or not is_held[0]:
+        if len(key) != 1 or not is_held[0] or isinstance(value, (list, tuple)):
             return False
         device = self._device
         key = device.arrays.receive(key)
@@ -214,7 +214,10 @@ class SortedSet(Resident):
         return np.array(HOST.export(self._device.arrays.to_host(self._as_array()), self._type), dtype)
 
     def _parts(self) -> dict[str, Any]:
-        return {"keys": self._device.arrays.to_host(self._as_array()), "key_type": tuple(self._type)}
+        return {
+            "keys": np.array(self._device.arrays.to_host(self._as_array())),
+            "key_type": tuple(self._type),
+        }
 
     def _restore(self, device: Device, **parts: Any) -> None:
         self._build(device, Column(parts["keys"], KeyType(*parts["key_type"])))
