@@ -1,5 +1,6 @@
 // The bindings of both pysetops._cpu and pysetops._cuda. pysetops/_cpu.pyi gives their types, and the headers
 // in native/common say what each kernel does.
+#include "bindings/batches.hpp"
 #include "bindings/device.hpp"
 #include "bindings/fast_path.hpp"
 #include "bindings/kernel.hpp"
@@ -18,14 +19,6 @@ struct Parameter<Bitmap> {
   using Python = const py::tuple&;
   static Bitmap from(PythonContext& context, Python bitmap) {
     return {context.view(bitmap[0]), bitmap[1].cast<Index>()};
-  }
-};
-
-template <>
-struct Parameter<CsrArrays> {
-  using Python = const py::tuple&;
-  static CsrArrays from(PythonContext& context, Python csr) {
-    return {context.view(csr[0]), context.view(csr[1]), csr[2].cast<Index>(), context.view(csr[3])};
   }
 };
 
@@ -93,8 +86,6 @@ void def_merges(py::module_& module, py::class_<Kernels>& kernels) {
   def_kernel(kernels, "combine_rows",
              Record(module, "pysetops.MergedRows", {"rows", "keys", "left", "right"}), combine_batches,
              "rule"_a, "mode"_a, "a"_a, "b"_a, descending, assume_sorted);
-  def_kernel(kernels, "intersect_short_rows", intersect_short_rows, "rows"_a, "descending"_a);
-  def_kernel(kernels, "union_short_rows", union_short_rows, "rows"_a);
   def_kernel(kernels, "equal_ranges", Record(module, "pysetops.Ranges", {"starts", "runs"}), equal_ranges,
              "a"_a, "b"_a, descending, assume_sorted);
 }
@@ -203,6 +194,8 @@ PYBIND11_MODULE(PS_MODULE, module) {
   def_rows(module, kernels);
   def_tensors(module, kernels);
   def_graphs(module, kernels);
+  def_batches(module, kernels);
+  def_similarity(module, kernels);
   module.def(
       "force_grain", [](Index grain) { return forced_grain.exchange(max<Index>(grain, 0)); }, "grain"_a);
 #ifdef PS_CUDA

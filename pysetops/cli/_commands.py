@@ -16,6 +16,7 @@ from pysetops._keys import import_keys, to_device, to_numpy
 from pysetops.cli._device import plain_choice, run_on_device
 from pysetops.cli._join import join
 from pysetops.cli._outcome import Outcome
+from pysetops.cli._similar import similar
 
 _ON_DISTINCT_KEYS = {"intersect": ps.intersect1d, "union": ps.union1d, "difference": ps.setdiff1d}
 
@@ -29,6 +30,7 @@ def run(arguments: Namespace) -> Outcome:
         else partial(_on_graph, _triangles, weighted=False),
         "match": partial(_on_graph, _match, weighted=True),
         "join": lambda arguments, outcome: join(arguments, _options(arguments), outcome),
+        "similar": partial(similar, _options(arguments)),
         "multiply": _multiply,
         "generate": _generate,
         "info": _info,
