@@ -40,7 +40,7 @@ SPECIAL = {
     "as_graph": lambda weights: ps.as_graph([_FIRST, _SECOND], weights),
     "Ragged.from_lists": lambda a, b: ps.Ragged.from_lists([a, b]),
     "Ragged.from_pairs": lambda keys: ps.Ragged.from_pairs([2, 0, 2, 1, 0], keys),
-    "Ragged.query": lambda rows: SELVES[ps.Ragged](np.array).query(any=ps.Ragged(rows, [0, 1, 3])),
+    "Ragged.query": lambda keys, rows: ps.Ragged(keys, [0, 2, 5]).query(any=ps.Ragged(rows, [0, 1, 3])),
     "similar_pairs": lambda a, b: ps.similar_pairs(
         ps.Ragged(a, [0, 2, 5]), ps.Ragged(b, [0, 2, 5]), threshold=0.2
     ),

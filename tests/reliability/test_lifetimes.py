@@ -37,7 +37,7 @@ def run_late(gpu, use, given, put):
             litter = overwrite_what_is_free(put)
         found = on_host(result)
     assert len(litter) == 40
-    assert [array.tolist() for array in found] == [array.tolist() for array in expected]
+    np.testing.assert_equal(found, expected)
 
 
 @pytest.mark.parametrize("name", [name for name, call in CALLS.items() if call.arrays])

@@ -148,7 +148,7 @@ def queries(src, dst):
 
 def similar_rows(src, dst, values):
     rows = ps.Ragged.from_pairs(dst % 997, src)
-    matrix = ps.as_sparse_tensor((values[:300] * (src[:300] % 2)).reshape(50, 6))
+    matrix = ps.as_sparse_tensor((values[:300] * (src[:300] % 2)).reshape(-1, 6))
     links = ps.predict_links(ps.Graph(src, dst), k=3, nodes=dst[:50])
     best = [ps.most_similar(rows[:99], rows, k=4), ps.most_similar(matrix, k=2, measure="dot"), links]
     return [ps.similar_pairs(rows, threshold=0.4), ps.similar_pairs(matrix, measure="cosine"), best]
