@@ -1,10 +1,8 @@
 // A partitioned hash join, in which every random access stays in the cache.
 //
-// 1. Each side is cut into blocks, and each block is ordered by the high bits of its keys' hashes: their
-// partition.
-// 2. A thread takes a partition. It makes a small table of that partition's segment in every block of one
-// side,
-//    and looks up the segments of the other. Each hash is replaced, where it is, by the position found.
+// 1. Each side is cut into blocks. A block is ordered by partition: the high bits of its keys' hashes.
+// 2. A thread takes a partition. It makes a small table of that partition's segments on one side, and looks
+//    up those of the other. Each hash is replaced, where it is, by the position found.
 // 3. Each block is put back in its first order.
 //
 // The hash is a bijection, so keys are equal exactly if their hashes are.

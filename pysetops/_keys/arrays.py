@@ -54,10 +54,10 @@ def import_indices(device: Device, value: Any, name: str, limit: int, noun: str)
     """A vector of int64 from 0 to below `limit`."""
     indices = as_integers(device, import_vector(device, value, name).array, name)
     low, high = device.kernels.id_range(indices)
-    if low < 0 or high >= limit:
-        raise ValueError(
-            f"`{name}` has the {noun} {low if low < 0 else high}, out of range for {limit} {noun}s"
-        )
+    if low < 0:
+        raise ValueError(f"`{name}` has the {noun} {low}, out of range: {noun}s count from 0")
+    if high >= limit:
+        raise ValueError(f"`{name}` has the {noun} {high}, out of range for {limit} {noun}s")
     return indices
 
 

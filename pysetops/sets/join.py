@@ -41,8 +41,8 @@ def join_indices(
     ----------
     a, b
         Keys in any order: numbers, times, strings or bytes. Each side is a column, a tuple of columns, a table,
-        or a 2-D array of rows; columns match by position. NaN and missing values match nothing. Two `Ragged`
-        batches, which must be sorted, are joined row by row.
+        or a 2-D array of rows; columns match by position. NaN and missing values match nothing. A `Ragged`
+        batch is joined row by row with another, or with one list; these must be sorted.
     how
         "inner"; "left", which adds each unmatched row of `a` with right position -1; "right", its mirror image,
         which goes by right position; "outer", which adds the unmatched rows of both sides and goes by key;
@@ -65,7 +65,7 @@ def join_indices(
         raise ValueError(f'`how` must be "inner", "left", "right", "outer", "semi" or "anti", not {how!r}')
     own = int(how == "right")  # the side that leads
     how = "left" if own else how
-    if pairs is not None or isinstance(a, Ragged):
+    if pairs is not None or isinstance(a, Ragged) or isinstance(b, Ragged):
         encoding, batches = import_batches((a, b), pairs)
         try:
             joined = join_batches(

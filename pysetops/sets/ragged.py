@@ -284,7 +284,7 @@ class Ragged(Resident):
         return self._of_rows(encoding, csr_of(device, hits, offsets))
 
     def _column(self) -> Column:
-        raise TypeError("a Ragged batch can be combined only with other Ragged batches")
+        raise TypeError("this function takes no Ragged batch; pass its `values`, or one of its rows")
 
     def _parts(self) -> dict[str, Any]:
         device = self._device

@@ -210,6 +210,13 @@ def test_a_batch_against_one_list(backend, name, lists, is_first, split):
     backend.check(operate, keys, *flattened(rows, np.float32).values(), expect=expect, rtol=0, **split)
 
 
+def test_a_join_takes_the_batch_on_either_side(backend):
+    batch, keys = ps.Ragged(backend.put([1, 2, 3, 3]), backend.put([0, 2, 4])), backend.put([2, 3])
+    in_batch, in_keys = [[1], [0, 1]], [[0], [1, 1]]
+    for sides, expected in [((batch, keys), [in_batch, in_keys]), ((keys, batch), [in_keys, in_batch])]:
+        assert [[row.tolist() for row in side] for side in ps.join_indices(*sides)] == expected
+
+
 def test_short_rows_are_searched_for_in_a_long_one(backend):
     """Merging each pair would read 1e12 keys."""
     short, long = (
