@@ -154,6 +154,15 @@ def test_real_values_of_any_size(backend, scale):
     backend.assert_same(found, pairs_of(*np.nonzero(cosines >= 0.8), cosines[cosines >= 0.8]), rtol=1e-13)
 
 
+@pytest.mark.parametrize("measure", ["dot", "cosine"])
+@pytest.mark.parametrize("outlier", [1e6, 1e9, 1e30])
+def test_small_shared_values_beside_large_ones(backend, measure, outlier):
+    dense = np.hstack([np.eye(30) * outlier, np.random.default_rng(2).normal(size=(30, 4))])
+    expected = table_of(3, *reference.most_similar(as_dicts(dense), k=3, measure=measure))
+    found = ps.most_similar(ps.as_sparse_tensor(backend.put(dense)), k=3, measure=measure)
+    backend.assert_same(found, expected, rtol=1e-9)
+
+
 def test_a_score_at_the_threshold_counts(backend):
     batch = ps.Ragged.from_lists([backend.put(range(10)), backend.put(range(7))])
     backend.assert_same(ps.similar_pairs(batch, threshold=0.7), pairs_of([0], [1], [0.7]))

@@ -167,9 +167,12 @@ class RowSearch {
   PS_SHARED bool finds(Index column, int64_t sum, const Match& worst, Match& match) const {
     if (search_.prefix_overlap) {
       if (bound(column, sum) < worst.score) return false;
-      sum = whole_sum(column);
+      sum = whole_sum<int64_t>(column);
     }
-    match = {score(column, sum), column};
+    // Each term has lost its fraction, which matters if the shared values are far below the rows' largest.
+    constexpr int64_t kLeastPrecise = int64_t{1} << 36;
+    bool is_coarse = search_.postings.values && -kLeastPrecise < sum && sum < kLeastPrecise;
+    match = {score(column, is_coarse ? whole_sum<double>(column) : double(sum)), column};
     return match.beats(worst) && !is_skipped(column);
   }
 
@@ -195,16 +198,22 @@ class RowSearch {
     return score(column, min<double>(sum + rest, min(size_, search_.right.matrix.length(column))));
   }
 
-  PS_SHARED int64_t whole_sum(Index column) const {
+  // In fixed point; or in floats, in the keys' order and fused, so that every device rounds alike.
+  template <class Total>
+  PS_SHARED Total whole_sum(Index column) const {
     const SparseView &a = search_.left.matrix, &b = search_.right.matrix;
     Index i = begin_, j = b.offsets[column], a_end = begin_ + size_, b_end = b.offsets[column + 1];
     // A row that is contained in a far longer one is searched for in it.
     bool searches = b_end - j > 16 * size_;
-    uint64_t sum = 0;
+    Total sum = 0;
     while (i < a_end && j < b_end) {
       if (searches && (j = b.lower_bound(j, b_end, a.keys[i])) == b_end) break;
       int32_t x = a.keys[i], y = b.keys[j];
-      sum += (a.values ? term(a.values[i], b.values[j]) : 1) & -opaque<int64_t>(x == y);
+      if constexpr (std::is_integral_v<Total>) {
+        sum = uint64_t(sum) + ((a.values ? term(a.values[i], b.values[j]) : 1) & -opaque<int64_t>(x == y));
+      } else if (x == y) {
+        sum = fma(a.values[i], b.values[j], sum);
+      }
       i += opaque<Index>(x <= y);
       j += opaque<Index>(y <= x);
     }
