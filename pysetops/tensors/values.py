@@ -41,4 +41,5 @@ def sum_runs(device: Device, values: Array, starts: Array) -> Array:
 def total(device: Device, values: Array) -> np.generic:
     dtype = device.arrays.dtype(values)
     with np.errstate(all="ignore"):
-        return np.array(device.arrays.signed(values).sum().item()).astype(dtype)[()]  # type: ignore[return-value]
+        scalar: np.generic = np.array([device.arrays.signed(values).sum().item()]).astype(dtype)[0]
+    return scalar
