@@ -11,7 +11,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from pysetops.reference import graphs
+from pysetops.reference.graphs import Graph, common_neighbors, share
 
 Row = list[Any] | dict[Any, float]
 Table = tuple[list[list[int]], list[list[float]]]
@@ -24,7 +24,7 @@ def _dot(x: dict[Any, float], y: dict[Any, float]) -> float:
 _MEASURES: dict[str, Callable[[dict[Any, float], dict[Any, float]], float]] = {
     "jaccard": lambda x, y: len(x.keys() & y.keys()) / len(x | y),
     "containment": lambda x, y: len(x.keys() & y.keys()) / len(x),
-    "cosine": lambda x, y: graphs.share(_dot(x, y), math.sqrt(_dot(x, x) * _dot(y, y))),
+    "cosine": lambda x, y: share(_dot(x, y), math.sqrt(_dot(x, x) * _dot(y, y))),
     "dot": _dot,
 }
 
@@ -74,12 +74,12 @@ def most_similar(
 
 
 def predict_links(
-    g: graphs.Graph, *, k: int = 10, measure: str = "adamic_adar", nodes: list[int] | None = None
+    g: Graph, *, k: int = 10, measure: str = "adamic_adar", nodes: list[int] | None = None
 ) -> Table:
     """For each node, the k best of the nodes that share a neighbour with it and are not next to it."""
 
     def score(u: int, v: int) -> float:
-        degrees = [len(g[w]) for w in graphs.common_neighbors(g, u, v)]
+        degrees = [len(g[w]) for w in common_neighbors(g, u, v)]
         return {
             "common_neighbors": float(len(degrees)),
             "jaccard": len(degrees) / len(g[u] | g[v]),

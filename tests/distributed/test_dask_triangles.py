@@ -46,9 +46,9 @@ def test_any_ids_and_colors(edges, rng, dtype, colors):
     assert _triangles.ColoredGraph(edge_array(src, dst), colors).count(sizes=True) == expected
 
 
-@pytest.mark.parametrize(("most_ways", "colors"), [(2, 4), (4, 6), (64, 12)])
-def test_a_shuffle_of_several_rounds(monkeypatch, most_ways, colors):
-    monkeypatch.setattr(_triangles, "_MOST_WAYS", most_ways)
+@pytest.mark.parametrize(("max_ways", "colors"), [(2, 4), (4, 6), (64, 12)])
+def test_a_shuffle_of_several_rounds(monkeypatch, max_ways, colors):
+    monkeypatch.setattr(_triangles, "_MAX_WAYS", max_ways)
     src, dst = generate.rmat(7)
     expected = ps.triangle_count(ps.Graph(src, dst))
     assert psd.triangle_count(edge_array(src, dst, chunks=11), colors=colors) == expected

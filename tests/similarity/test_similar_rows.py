@@ -206,7 +206,10 @@ def test_what_cannot_fit_is_refused(monkeypatch):
         ps.most_similar(same, k=10**12)
 
 
-def test_ctrl_c_stops_a_search(backend):
+def test_ctrl_c_stops_a_search(backend, request):
+    # A process that a shell started in the background ignores the signal.
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
     hours_of_work = ps.Ragged.from_dense(backend.put(np.zeros((2 * 10**6, 1), np.int32)))
     timer = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT))
     timer.start()
