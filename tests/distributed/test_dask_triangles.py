@@ -101,7 +101,7 @@ def test_no_task_outgrows_its_worker(monkeypatch, make):
         (da.zeros((2, 3), dtype=int), ValueError, r"shape \(E, 2\)"),
         (da.zeros((3, 2)), TypeError, "must hold integers"),
         (frame([0], [1]).assign(weight=1), ValueError, "two columns"),
-        (frame(["a"], ["b"]), TypeError, "must hold integers"),
+        (frame(["a"], ["b"]), TypeError, "not strings"),
         (frame(pd.array([0, None]), [1, 2]), ValueError, "missing values"),
         (frame(np.int64([-1]), np.uint64([2**64 - 1])), ValueError, "make both uint64"),
     ],
