@@ -63,5 +63,5 @@ plugins:
             show_bases: false
             show_root_full_path: false
             inherited_members: true
-          show_root_heading: true
+            show_root_heading: true
             show_source: false
