@@ -1,9 +1,8 @@
 """Running a command: reading its files, choosing a device, and calling the library."""
 
-import sys
 from argparse import Namespace
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial, reduce
 from itertools import cycle
 from typing import Any
@@ -15,6 +14,7 @@ from pysetops import _kernels, io
 from pysetops._keys import import_keys, to_device, to_numpy
 from pysetops.cli._device import plain_choice, run_on_device
 from pysetops.cli._join import join
+from pysetops.cli._options import options_of
 from pysetops.cli._outcome import Outcome
 from pysetops.cli._similar import similar
 
@@ -29,8 +29,8 @@ def run(arguments: Namespace) -> Outcome:
         if getattr(arguments, "scheduler", None)
         else partial(_on_graph, _triangles, weighted=False),
         "match": partial(_on_graph, _match, weighted=True),
-        "join": lambda arguments, outcome: join(arguments, _options(arguments), outcome),
-        "similar": partial(similar, _options(arguments)),
+        "join": join,
+        "similar": similar,
         "multiply": _multiply,
         "generate": _generate,
         "info": _info,
@@ -42,17 +42,12 @@ def run(arguments: Namespace) -> Outcome:
     return outcome
 
 
-def _options(arguments: Namespace) -> io.Options:
-    given = {option.name for option in fields(io.Options)} & vars(arguments).keys()
-    return io.Options(**{name: getattr(arguments, name) for name in given}, progress=sys.stderr.isatty())
-
-
 def _on_graph(
     command: Callable[..., None], arguments: Namespace, outcome: Outcome, *, weighted: bool
 ) -> None:
     """`command` also gets the graph, and the number that its file gives to node 0."""
     with outcome.phase("read"):
-        edges = io.read_edges(arguments.graph, _options(arguments), weighted=weighted)
+        edges = io.read_edges(arguments.graph, options_of(arguments), weighted=weighted)
     if weighted and (spare := edges.spare_columns):
         doubt = f"cannot tell whether the column {spare[2]!r} holds the weights"
         with io.naming(arguments.graph):
@@ -85,7 +80,7 @@ def _triangles_on_cluster(arguments: Namespace, outcome: Outcome) -> None:
     from pysetops.distributed._files import count_file
 
     with outcome.phase("count"):
-        outcome.facts |= count_file(arguments.scheduler, arguments.graph, _options(arguments))
+        outcome.facts |= count_file(arguments.scheduler, arguments.graph, options_of(arguments))
     outcome.facts["device"], outcome.summary = "cpu", str(outcome.facts["triangles"])
 
 
@@ -112,7 +107,7 @@ def _match(arguments: Namespace, outcome: Outcome, graph: "ps.Graph", first_numb
 
 
 def _set_operation(arguments: Namespace, outcome: Outcome) -> None:
-    device, options = plain_choice(arguments.device), _options(arguments)
+    device, options = plain_choice(arguments.device), options_of(arguments)
     sources = zip([arguments.first, *arguments.others], cycle(arguments.column or [None]))
     with outcome.phase("read"):
         files = io.read_key_files([(path, replace(options, columns=column)) for path, column in sources])
@@ -142,7 +137,7 @@ def _combine(arguments: Namespace, files: list[Any], device: str) -> Any:
 def _multiply(arguments: Namespace, outcome: Outcome) -> None:
     device = plain_choice(arguments.device)
     with outcome.phase("read"):
-        a, b = io.read_tensors([arguments.first, *arguments.others], _options(arguments), device)
+        a, b = io.read_tensors([arguments.first, *arguments.others], options_of(arguments), device)
     with outcome.phase("multiply"):
         product = ps.multiply(a, b)
         if product.dtype.kind in "iu":

@@ -7,10 +7,12 @@ from functools import partial
 import pysetops as ps
 from pysetops import io
 from pysetops._keys import to_numpy
+from pysetops.cli._options import options_of
 from pysetops.cli._outcome import Outcome
 
 
-def join(arguments: Namespace, options: io.Options, outcome: Outcome) -> None:
+def join(arguments: Namespace, outcome: Outcome) -> None:
+    options = options_of(arguments)
     with outcome.phase("read"):
         left = io.read_rows(arguments.first, replace(options, columns=arguments.on or arguments.left_on))
         right = io.read_rows(

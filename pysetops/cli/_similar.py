@@ -13,10 +13,12 @@ import pysetops as ps
 from pysetops import io
 from pysetops._keys import to_device, to_numpy
 from pysetops.cli._device import plain_choice
+from pysetops.cli._options import options_of
 from pysetops.cli._outcome import Outcome
 
 
-def similar(options: io.Options, arguments: Namespace, outcome: Outcome) -> None:
+def similar(arguments: Namespace, outcome: Outcome) -> None:
+    options = options_of(arguments)
     device, settings = plain_choice(arguments.device), {"measure": arguments.measure}
     if arguments.threshold is not None:
         settings["threshold"] = arguments.threshold
