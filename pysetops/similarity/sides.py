@@ -6,7 +6,7 @@ import numpy as np
 
 from pysetops._adapters import Array
 from pysetops._kernels import Csr, Device
-from pysetops._keys import Encoding, common_device, import_keys, import_vector
+from pysetops._keys import Encoding, common_device, import_keys, import_vector, split_like
 from pysetops.sets.ragged import Ragged, import_batches
 from pysetops.sets.rows import as_sets, csr_of, csr_parts, offsets_of
 from pysetops.tensors.convert import as_sparse_tensor
@@ -97,4 +97,4 @@ def _number_keys(device: Device, sides: list[Array]) -> tuple[list[Array], int]:
             return signed, max(*highs, 0) + 1
     ranked = kernels.rank_keys(sides[0] if len(sides) == 1 else arrays.concat(sides), True, False)
     numbers = arrays.astype(ranked.inverse, _INT32)
-    return [numbers[: len(sides[0])], numbers[len(sides[0]) :]][: len(sides)], max(len(ranked.keys), 1)
+    return split_like(numbers, [*map(len, sides)]), max(len(ranked.keys), 1)
